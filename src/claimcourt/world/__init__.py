@@ -1,0 +1,1 @@
+"""A book of hidden causes and findings, and what follows from it exactly. Knows no insurance."""

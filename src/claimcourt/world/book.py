@@ -1,0 +1,127 @@
+"""The book file: causes, findings, checks and payoffs, read and validated."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomli
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from claimcourt.errors import ClaimcourtError, explain
+
+MAX_BYTES = 1_000_000
+MAX_CAUSES = 32
+MAX_FINDINGS = 16
+MAX_CHECKS = 64
+
+# Open at both ends: a finding that ruled a cause out would leave nothing to be unsure about.
+Rate = Annotated[float, Field(gt=0, lt=1)]
+Cost = Annotated[float, Field(ge=0)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Cause(_Table):
+    prior: Rate
+    payable: bool
+    facts: dict[str, Any] = {}
+    """Whatever else the line needs to know about this cause. The engine does not read it."""
+
+
+class Finding(_Table):
+    rates: tuple[Rate, ...]
+    """How often it is present under each cause, in the order of the causes."""
+    items: tuple[str, ...] = ()
+    """It is seen once all of these are open; with none, at intake."""
+
+
+class Check(_Table):
+    opens: tuple[str, ...] = Field(min_length=1)
+    cost: Cost = 0.0
+
+
+class Decision(_Table):
+    payoff: tuple[float, ...]
+    """Under each cause, in the order of the causes."""
+    approves: bool = False
+    ungrounded: Cost = 0.0
+    """The price of taking it with no present finding to point to."""
+
+
+class Shift(_Table):
+    """How the world of the `shift` split differs."""
+
+    priors: tuple[Rate, ...] | None = None
+    rates: dict[str, tuple[Rate, ...]] = {}
+
+
+class Book(_Table):
+    format: Literal[1]
+    line: str
+    max_checks: Annotated[int, Field(ge=0, le=MAX_CHECKS)] | None = None
+    causes: dict[str, Cause] = Field(min_length=2, max_length=MAX_CAUSES)
+    findings: dict[str, Finding] = Field(min_length=1, max_length=MAX_FINDINGS)
+    checks: dict[str, Check] = Field(max_length=MAX_CHECKS)
+    decisions: dict[str, Decision] = {}
+    """Empty where the line works its decisions out from the causes' facts."""
+    shift: Shift = Shift()
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> "Book":
+        rows: dict[str, Sequence[float]] = {
+            **{f"findings.{name}.rates": finding.rates for name, finding in self.findings.items()},
+            **{f"decisions.{name}.payoff": decision.payoff for name, decision in self.decisions.items()},
+            **{f"shift.rates.{name}": rates for name, rates in self.shift.rates.items()},
+        }
+        priors = {"the priors": tuple(cause.prior for cause in self.causes.values())}
+        if self.shift.priors is not None:
+            rows["shift.priors"] = priors["shift.priors"] = self.shift.priors
+        for place, row in rows.items():
+            if len(row) != len(self.causes):
+                raise ValueError(f"{place} has {len(row)} numbers for {len(self.causes)} causes")
+        for place, row in priors.items():
+            if not math.isclose(sum(row), 1, abs_tol=1e-6):
+                raise ValueError(f"{place} add up to {sum(row):.6g}, not 1")
+        if stray := self.shift.rates.keys() - self.findings.keys():
+            raise ValueError(f"shift.rates names {min(stray)}, which is not a finding")
+        items = set(self.items)
+        for name, finding in self.findings.items():
+            if closed := set(finding.items) - items:
+                raise ValueError(f"findings.{name} needs the item {min(closed)}, which no check opens")
+        return self
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item for check in self.checks.values() for item in check.opens))
+
+    @property
+    def digest(self) -> str:
+        """Changes with the book's content and not with its comments or layout."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def shifted(self) -> "Book":
+        """The book of the `shift` split."""
+        data = self.model_dump(exclude={"shift"})
+        for cause, prior in zip(data["causes"].values(), self.shift.priors or (), strict=False):
+            cause["prior"] = prior
+        for name, rates in self.shift.rates.items():
+            data["findings"][name]["rates"] = rates
+        return Book.model_validate(data)
+
+
+def read_book(path: Path) -> Book:
+    subject = f"The book {path}"
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ClaimcourtError(f"{subject} is over the limit of {MAX_BYTES:,} bytes.")
+        return Book.model_validate(tomli.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise ClaimcourtError(f"{subject} cannot be read: {error.strerror}.") from error
+    except (UnicodeDecodeError, tomli.TOMLDecodeError, RecursionError) as error:
+        raise ClaimcourtError(f"{subject} is not TOML in UTF-8: {error}.") from error
+    except ValidationError as error:
+        raise ClaimcourtError(explain(error, subject)) from error

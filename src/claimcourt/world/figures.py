@@ -1,0 +1,45 @@
+"""The exact figures that say whether a book is worth training on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimcourt.world.confidence import NUMBERS, Label, as_label
+from claimcourt.world.plan import Plan
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Expectations over every claim of the book. All but `blind` are the reference's."""
+
+    reference: float
+    blind: float
+    accuracy: float
+    checks: float
+    labels: dict[Label, float]
+    decisions: dict[str, float]
+    check_use: dict[str, float]
+
+
+def figures(plan: Plan, right: np.ndarray | None = None) -> Figures:
+    """`right[decision, cause]` says what counts as accurate: by default, the best-paid decision."""
+    world, endings = plan.world, plan.endings
+    if right is None:
+        payoffs = world.stakes.payoffs(0, 0)
+        right = payoffs == payoffs.max(axis=0)
+    mass = world.claims.sum(axis=1)
+    labels = np.array([as_label(confidence) for confidence in endings["confidence"]])
+    decisions = np.bincount(endings["decision"], mass, len(world.stakes.names))
+    check_use = dict.fromkeys(world.checks, 0.0)
+    for findings, weight in enumerate(mass.tolist()):
+        for check in plan.route(findings):
+            check_use[check] += weight
+    return Figures(
+        reference=float(mass @ endings["reward"]),
+        blind=float(mass @ [world.stop(0, findings).value for findings in range(len(mass))]),
+        accuracy=float((world.claims * right[endings["decision"]]).sum()),
+        checks=float(mass @ endings["checks"]),
+        labels={label: float(mass[labels == label].sum()) for label in NUMBERS},
+        decisions=dict(zip(world.stakes.names, decisions.tolist(), strict=True)),
+        check_use=check_use,
+    )

@@ -1,0 +1,94 @@
+"""The reference policy of a world: solved once, kept on disk, and looked up."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from claimcourt import __version__
+from claimcourt.world.planner import STOP, solve
+from claimcourt.world.world import World
+
+
+class Ending(NamedTuple):
+    """Where the reference finishes on one claim."""
+
+    opened: int
+    checks: int
+    decision: int
+    payable: float
+    confidence: float
+    reward: float
+    """Its `expected` reward."""
+
+
+_ENDING = np.dtype(list(Ending.__annotations__.items()))
+
+
+class Plan:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        path = _cache_path(world)
+        if path.exists():
+            with np.load(path) as stored:
+                self._index(stored["nodes"], stored["moves"])
+                self.endings: np.ndarray = stored["endings"]
+        else:
+            solved = solve(world)
+            starts = np.cumsum([0, *map(len, solved.values())])
+            nodes = np.column_stack([list(solved), starts[:-1]])
+            moves = np.concatenate(list(solved.values()))
+            self._index(nodes, moves)
+            self.endings = np.array([self._follow(f) for f in range(len(world.claims))], dtype=_ENDING)
+            _store(path, nodes=nodes, moves=moves, endings=self.endings)
+
+    def _index(self, nodes: np.ndarray, moves: np.ndarray) -> None:
+        self._starts = {(opened, turns): start for opened, turns, start in nodes.tolist()}
+        self._moves = moves
+
+    def check(self, opened: int, findings: int, turns: int) -> str | None:
+        """The reference's next check, or None where it decides. Reads only the findings that are seen."""
+        world = self.world
+        pattern = sum([(findings >> i & 1) << place for place, i in enumerate(world.seen(opened))])
+        move = self._moves.item(self._starts[opened, min(turns, world.book.max_checks or 0)] + pattern)
+        return None if move == STOP else str(world.checks[move])
+
+    def route(self, findings: int) -> list[str]:
+        """The checks that the reference makes on a claim, in order."""
+        route: list[str] = []
+        opened = 0
+        while check := self.check(opened, findings, len(route)):
+            route.append(check)
+            opened |= self.world.opens[check]
+        return route
+
+    def ending(self, findings: int) -> Ending:
+        return Ending._make(self.endings.item(findings))
+
+    def _follow(self, findings: int) -> Ending:
+        route, opened = self.route(findings), 0
+        for check in route:
+            opened |= self.world.opens[check]
+        stop = self.world.stop(opened, findings, len(route))
+        reward = stop.value - sum(self.world.costs[check] for check in route)
+        return Ending(opened, len(route), stop.decision, stop.payable, stop.confidence, reward)
+
+
+def _cache_path(world: World) -> Path:
+    stakes = world.stakes
+    key = f"{__version__} {world.book.digest} {stakes.names}".encode() + stakes.payoffs(0, 0).tobytes()
+    folder = Path(os.environ.get("CLAIMCOURT_CACHE") or user_cache_path("claimcourt"))
+    return folder / f"plan-{hashlib.sha256(key).hexdigest()[:24]}.npz"
+
+
+def _store(path: Path, *, nodes: np.ndarray, moves: np.ndarray, endings: np.ndarray) -> None:
+    with suppress(OSError):  # with a read-only home, each start plans anew
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            np.savez(draft, nodes=nodes, moves=moves, endings=endings)
+        Path(draft.name).replace(path)
