@@ -1,0 +1,5 @@
+"""`python -m claimcourt`."""
+
+from claimcourt.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""An episode in an agent's hands, with a record of its turns."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from claimcourt.env.episode import Episode
+from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.observation import Observation
+from claimcourt.lines.options import Options
+from claimcourt.lines.types import Choice
+
+
+class Turn(NamedTuple):
+    action: Mapping[str, Any]
+    message: str
+    reward: float
+
+
+class Seat(Protocol):
+    """One session on a server."""
+
+    def reset(self, options: Options) -> Observation: ...
+    def step(self, action: Mapping[str, Any]) -> Observation: ...
+    def close(self) -> None: ...
+
+
+class Game:
+    """With a `seat`, every action is played on the server too, and its observations are the ones shown.
+
+    The local episode then only supplies what the wire rightly hides: the menu, and the reference's
+    result on the same claim.
+    """
+
+    def __init__(self, episode: Episode, seat: Seat | None = None) -> None:
+        self.episode, self._seat = episode, seat
+        self.observation = episode.observation
+        self.turns: list[Turn] = []
+        if seat:
+            self._follow(seat.reset(episode.options.model_copy(update={"seed": episode.seed})))
+        self.intake = self.observation.message
+
+    @property
+    def done(self) -> bool:
+        return self.observation.done
+
+    def step(self, action: Mapping[str, Any]) -> Observation:
+        self.observation = self.episode.step(action)
+        if self._seat:
+            self._follow(self._seat.step(action))
+            if self.done:
+                self._seat.close()
+        self.turns.append(Turn(action, self.observation.message, self.observation.reward))
+        return self.observation
+
+    def choose(self, choice: Choice, confidence: float | None = None) -> Observation:
+        action = self.episode.case.action(choice)
+        if confidence is not None:
+            action["confidence"] = confidence
+        return self.step(action)
+
+    def abandon(self) -> None:
+        """Give up on an agent that cannot go on. The episode is scored as undecided."""
+        self.observation = self.episode.abandon()
+        if self._seat:
+            self._seat.close()
+
+    def menu(self) -> list[Choice]:
+        """The line's menu, less what this agent has already done."""
+        case = self.episode.case
+        opens = case.plan.world.opens if case.plan else {}
+        done = [turn.action for turn in self.turns]
+        return [
+            choice
+            for choice in self.episode.line.menu
+            if (
+                opens[choice.check] & ~case.opened
+                if choice.check in opens
+                else case.action(choice) not in done
+            )
+        ]
+
+    def _follow(self, served: Observation) -> None:
+        ours = self.observation
+        if (served.claim_id, served.done) != (ours.claim_id, ours.done) or any(
+            served.metadata.get(field) != ours.metadata.get(field) for field in ("payable", "posterior")
+        ):
+            raise ClaimcourtError(
+                "The server deals other claims than this side: use the same version and book."
+            )
+        self.observation = served
+
+
+class Agent(Protocol):
+    def play(self, games: Iterable[Game]) -> Iterator[Game]:
+        """Play each game to its end and yield it then, in any order. Draw games only as needed."""
+        ...

@@ -1,0 +1,22 @@
+"""`claimcourt book`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    file: Annotated[Path | None, typer.Argument(help="Your own book. Default: the shipped ones.")] = None,
+) -> None:
+    """Check a book and print the exact figures of its reference agent."""
+    from claimcourt.env.catalog import SHIPPED, line_of_book
+    from claimcourt.lines.acceptance import review
+
+    for line in [line_of_book(file)] if file else [line() for line in SHIPPED]:
+        print(f"{line.name} book: {file or line.shipped_book}")
+        rows = review(line)
+        for row in rows:
+            verdict = "" if row.met is None else f"{'ok' if row.met else 'MISSED':<7} wanted {row.wanted}"
+            print(f"  {row.name:<36}{row.value:>7.3f}  {verdict}".rstrip())
+        print("  acceptable\n" if all(row.met is not False for row in rows) else "  usable, not acceptable\n")

@@ -1,0 +1,1 @@
+"""Episodes and their rewards: the one logic behind every interface."""

@@ -1,0 +1,151 @@
+"""One episode: count the steps, let the line play each, and score the end."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from claimcourt.env import rewards
+from claimcourt.env.gaming import History
+from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, explain, unknown
+from claimcourt.lines.actions import Action, Confidence, Tool
+from claimcourt.lines.observation import Metadata, Observation
+from claimcourt.lines.options import SLICERS, Options
+from claimcourt.lines.types import Case, Line, Settlement
+from claimcourt.world.confidence import as_label, as_number, oriented
+
+
+class Episode:
+    """Holds the truth. Only `observation` is for the agent's eyes."""
+
+    def __init__(
+        self, line: Line, options: Options, seed: int, history: History, case: Case | None = None
+    ) -> None:
+        self.line, self.options, self.seed = line, options, seed
+        self.task = line.tasks[options.task_id]
+        self.scheme = options.reward or self.task.reward
+        self._schemes = line.schemes(self.task)
+        if self.scheme not in self._schemes:
+            raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
+        for slicer in SLICERS:
+            if slicer not in line.slicers and getattr(options, slicer) is not None:
+                raise ClaimcourtError(f"The option {slicer} does not apply to {options.task_id}.")
+        self.case = case or line.deal(options, seed)
+        self.costs = 0.0
+        self.illegal = 0
+        self.outcome: rewards.Outcome | None = None
+        self._history = history
+        self._paid = 0.0
+        manual = options.manual and line.manual(options.split)
+        intake = self.case.intake()
+        self._show(f"{manual}\n\n{intake}" if manual else intake, "open", 0.0, {}, {})
+
+    def step(self, action: Action | Mapping[str, Any]) -> Observation:
+        if self.outcome:
+            raise EpisodeOver("The episode is over; reset to start another.")
+        action, call = self.read(action)
+        case = self.case
+        case.steps += 1
+        if call.decides:
+            settlement = case.settle(call, action.reasoning)
+            return self._finish(settlement, action.confidence, settlement.message)
+        move = case.play(call, action.reasoning)
+        self.costs += move.cost
+        self.illegal += move.illegal
+        if case.steps >= self.task.max_steps:
+            settlement = case.settle(None, "")
+            return self._finish(settlement, None, f"{move.message}\n{settlement.message}")
+        reward = rewards.step_reward(self.scheme, move)
+        self._paid += reward
+        return self._show(move.message, "open", reward, {}, {})
+
+    def abandon(self) -> Observation:
+        """End the episode undecided, as when its steps run out."""
+        if self.outcome:
+            raise EpisodeOver("The episode is over; reset to start another.")
+        settlement = self.case.settle(None, "")
+        return self._finish(settlement, None, settlement.message)
+
+    def read(self, action: Action | Mapping[str, Any]) -> tuple[Action, Tool]:
+        """Validate an action without playing it."""
+        subject = "Malformed action"
+        try:
+            action = Action.model_validate(action)
+            tool = self.line.tools.get(action.action_type)
+            if tool is None:
+                raise MalformedAction(unknown("action_type", action.action_type, self.line.actions))
+            subject = action.action_type
+            call = tool.model_validate(action.arguments())
+        except ValidationError as error:
+            raise MalformedAction(explain(error, subject)) from None
+        if call.decides and action.confidence is None and self.task.needs_confidence:
+            raise MalformedAction(f"{subject} needs a confidence: HIGH, MED, LOW or a number from 0 to 1.")
+        return action, call
+
+    def _finish(self, settlement: Settlement, confidence: Confidence | None, message: str) -> Observation:
+        case, plan = self.case, self.case.plan
+        stated = label = belief = causes = None
+        if confidence is not None:
+            number = as_number(confidence)
+            stated, label = oriented(number, settlement.approves), as_label(number)
+        ambiguity = 0.0
+        if plan:
+            belief = plan.world.belief(case.opened, case.findings)
+            causes = dict(zip(plan.world.causes, belief.causes, strict=True))
+            p = plan.ending(case.findings).payable
+            ambiguity = 4 * p * (1 - p)
+        gaming = self._history.add(label)
+        outcome = self.outcome = rewards.Outcome(
+            settlement, case.payable, case.steps, self.costs, stated, label, self.task.forbids_high,
+            belief, ambiguity, gaming,
+        )  # fmt: skip
+        scores: dict[str, float] = {scheme: rewards.SCHEMES[scheme](outcome) for scheme in self._schemes}
+        score = scores[self.scheme]
+        metadata: Metadata = {
+            "seed": self.seed,
+            "score": score,
+            "scores": scores,
+            "ground_truth": case.ground_truth,
+            "payable": case.payable,
+            "posterior": belief.payable if belief else None,
+            "cause_posterior": causes,
+            "agent_confidence": confidence,
+            "calibration_score": rewards.matrix(outcome),
+            "gaming_penalty": gaming,
+            "components": {
+                "decision_accuracy": rewards.accuracy(outcome),
+                "calibration": 1 - rewards.brier(outcome),
+                **settlement.components,
+            },
+        }
+        breakdown = dict(settlement.breakdown)
+        if "proper" in scores:
+            breakdown["payoff"] = settlement.payoff
+            breakdown["brier"] = 0.0 - rewards.brier(outcome)
+            breakdown["costs"] = 0.0 - self.costs
+            breakdown["penalties"] = 0.0 - settlement.penalty
+        # Shaping is not part of the grade. Under every other scheme the steps add up to the score.
+        reward = score if self.scheme == "grade" else score - self._paid
+        status = "undecided" if settlement.decision is None else "decided"
+        return self._show(message, status, reward, breakdown, metadata)
+
+    def _show(
+        self, message: str, status: str, reward: float, breakdown: dict[str, float], metadata: Metadata
+    ) -> Observation:
+        case, done = self.case, status != "open"
+        self.observation = case.observe(
+            {
+                "claim_id": case.claim_id,
+                "task_id": self.task.task_id,
+                "status": status,
+                "message": message,
+                "available_actions": () if done else self.line.actions,
+                "step_number": case.steps,
+                "max_steps": self.task.max_steps,
+                "reward": reward,
+                "done": done,
+                "reward_breakdown": breakdown,
+                "metadata": metadata,
+            }
+        )
+        return self.observation

@@ -1,0 +1,114 @@
+"""The reward schemes. Each prices the same outcome in its own way."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from claimcourt.lines.decisions import Escalate
+from claimcourt.lines.options import Scheme
+from claimcourt.lines.types import Move, Settlement
+from claimcourt.world.confidence import Label
+from claimcourt.world.world import Belief
+
+MATRIX: dict[Label, tuple[float, float]] = {"HIGH": (1.0, -0.8), "MED": (0.6, -0.2), "LOW": (0.1, 0.0)}
+"""What each label earns when the decision is right, and when it is wrong."""
+
+_TRAINING_STEP = -0.05
+
+
+class Outcome(NamedTuple):
+    """Everything that a finished episode is scored on."""
+
+    settlement: Settlement
+    payable: bool
+    steps: int
+    costs: float
+    stated: float | None
+    """The agent's probability that the claim is payable."""
+    label: Label | None
+    forbids_high: bool
+    belief: Belief | None
+    ambiguity: float
+    gaming: float
+
+
+def brier(outcome: Outcome) -> float:
+    return 1.0 if outcome.stated is None else (outcome.stated - outcome.payable) ** 2
+
+
+def proper(outcome: Outcome) -> float:
+    return outcome.settlement.payoff - brier(outcome) - outcome.costs - outcome.settlement.penalty
+
+
+def expected(outcome: Outcome) -> float:
+    """`proper`, averaged over the exact posterior."""
+    belief, stated, settlement = outcome.belief, outcome.stated, outcome.settlement
+    assert belief is not None, "a line offers this scheme only where it has a book"
+    p = belief.payable
+    mean_brier = 1.0 if stated is None else (stated - p) ** 2 + p * (1 - p)
+    return belief.expect(settlement.payoffs) - mean_brier - outcome.costs - settlement.penalty
+
+
+def matrix(outcome: Outcome) -> float:
+    """With no confidence stated, the worst cell."""
+    if outcome.label is None or (outcome.label == "HIGH" and outcome.forbids_high):
+        return MATRIX["HIGH"][1]
+    return MATRIX[outcome.label][not outcome.settlement.right]
+
+
+def accuracy(outcome: Outcome) -> float:
+    return float(outcome.settlement.right)
+
+
+def training(outcome: Outcome) -> float:
+    settlement = outcome.settlement
+    flags = 0 if outcome.payable else min(settlement.supported_flags, 3)
+    verdict = 1.0 if settlement.right else -0.5
+    return _TRAINING_STEP * outcome.steps + verdict + 0.3 * flags + 0.5 * matrix(outcome)
+
+
+def evaluation(outcome: Outcome) -> float:
+    settlement, gaming = outcome.settlement, outcome.gaming
+    if settlement.decision is None:
+        return 0.0
+    total = (
+        0.35 * max(-1.0, matrix(outcome) - gaming)
+        + 0.25 * _escalation(outcome)
+        + 0.20 * settlement.evidence
+        + 0.10 * settlement.efficiency
+        - 0.10 * gaming
+    )
+    return min(1.0, max(0.0, (total + 0.8) / 1.8))
+
+
+def _escalation(outcome: Outcome) -> float:
+    if outcome.settlement.decision != Escalate.name:
+        return 0.0
+    if outcome.label == "LOW" and outcome.ambiguity > 0.6:
+        return 0.7
+    if outcome.ambiguity < 0.3:
+        return -0.3
+    return -0.2 if outcome.label == "HIGH" else 0.0
+
+
+def grade(outcome: Outcome) -> float:
+    return outcome.settlement.payoff
+
+
+SCHEMES: dict[Scheme, Callable[[Outcome], float]] = {
+    "proper": proper,
+    "expected": expected,
+    "matrix": matrix,
+    "accuracy": accuracy,
+    "training": training,
+    "evaluation": evaluation,
+    "grade": grade,
+}
+
+
+def step_reward(scheme: Scheme, move: Move) -> float:
+    """What a step that does not end the episode pays. It tells nothing about the claim."""
+    if scheme in ("proper", "expected"):
+        return 0.0 - move.cost
+    if scheme == "training":
+        return _TRAINING_STEP
+    return move.shaping if scheme == "grade" else 0.0

@@ -1,0 +1,1 @@
+"""Playing many episodes, keeping them on disk, and reporting on them."""

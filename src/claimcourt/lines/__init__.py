@@ -1,0 +1,1 @@
+"""Lines of business: each has its claims, its documents and its tools."""

@@ -1,0 +1,48 @@
+"""What an agent sends, and the typed tool call that it is read as."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
+from pydantic_core import core_schema
+
+from claimcourt.world.confidence import NUMBERS, Label
+
+Name = Annotated[str, Field(max_length=200)]
+Prose = Annotated[str, Field(max_length=4000)]
+Confidence = Annotated[
+    Label | float,
+    GetPydanticSchema(
+        lambda source, handler: core_schema.union_schema(
+            [core_schema.literal_schema(list(NUMBERS)), core_schema.float_schema(ge=0, le=1, strict=True)],
+            custom_error_type="confidence",
+            custom_error_message="Should be HIGH, MED, LOW or a number from 0 to 1",
+        )
+    ),
+]
+
+
+class Action(BaseModel):
+    """One move. A tool's arguments go in `parameters` or beside `action_type`, as you prefer."""
+
+    model_config = ConfigDict(extra="allow")
+
+    action_type: Name
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    reasoning: Prose = ""
+    confidence: Confidence | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        beside = self.__pydantic_extra__
+        if beside:
+            return self.parameters | {name: value for name, value in beside.items() if value is not None}
+        return self.parameters
+
+
+class Tool(BaseModel):
+    """The arguments of one kind of action. Its docstring and fields are what a model is told."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    name: ClassVar[str]
+    decides: ClassVar[bool] = False
+    """It ends the episode, and takes a confidence."""

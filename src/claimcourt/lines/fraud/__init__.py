@@ -1,0 +1,1 @@
+"""Indian motor, health, property and life claims, some of them fraudulent."""

@@ -1,0 +1,1 @@
+"""Imitation of the reference, then GRPO on whole episodes."""
