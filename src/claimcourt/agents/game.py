@@ -35,6 +35,11 @@ class Game:
         self.episode, self._seat = episode, seat
         self.observation = episode.observation
         self.turns: list[Turn] = []
+        self.failure: str | None = None
+        """Why the game was lost to the network or the provider. A failed game is not scored."""
+        self.unreadable = 0
+        """Replies that were no action at all."""
+        self.retries = self.prompt_tokens = self.completion_tokens = 0
         if seat:
             self._follow(seat.reset(episode.options.model_copy(update={"seed": episode.seed})))
         self.intake = self.observation.message
