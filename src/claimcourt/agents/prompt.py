@@ -1,0 +1,95 @@
+"""What a chat model is told before it sees a claim. It names no task and no step limit."""
+
+import json
+from typing import Any
+
+from claimcourt.lines.actions import Tool
+from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Line
+
+_CONFIDENCE = {"type": "number", "minimum": 0, "maximum": 1, "description": "A probability from 0 to 1."}
+_REASONING = {"type": "string", "description": "Why, citing what you have seen."}
+
+_TEXT_FORMAT = """\
+Each of your replies is one action, written as one JSON object, and you are then shown its result:
+{"action_type": NAME, "parameters": {...}}
+An action that decides ends the claim, and also needs your confidence:
+{"action_type": NAME, "parameters": {...}, "confidence": PROBABILITY}
+Any action may add "reasoning": a few sentences on why.
+
+The actions, with their parameters (? marks an optional one):"""
+_TOOL_FORMAT = "Act only by calling your tools. A tool that takes a confidence ends the claim."
+
+
+def system_prompt(line: Line, detail: Detail, *, native_tools: bool = False) -> str:
+    """The job, and how to act: by JSON in the reply, or with `native_tools` by calling `tool_schemas`."""
+    if native_tools:
+        return f"{line.instructions(detail)}\n\n{_TOOL_FORMAT}"
+    actions = (_listing(line.tools[name]) for name in line.actions)
+    return "\n".join([line.instructions(detail), "", _TEXT_FORMAT, *actions])
+
+
+def tool_schemas(line: Line) -> list[dict[str, Any]]:
+    """The line's actions as the `tools` of a chat completion."""
+    return [{"type": "function", "function": _function(line.tools[name])} for name in line.actions]
+
+
+def _function(tool: type[Tool]) -> dict[str, Any]:
+    schema = _schema(tool)
+    properties, required = schema["properties"], schema.get("required", [])
+    if tool.decides:
+        properties |= {"confidence": _CONFIDENCE, "reasoning": _REASONING}
+        required = [*required, "confidence"]
+    parameters = {"type": "object", "properties": properties, "required": required}
+    return {"name": tool.name, "description": schema.get("description", ""), "parameters": parameters}
+
+
+def _schema(tool: type[Tool]) -> dict[str, Any]:
+    """A tool's JSON schema, cut down to what every provider takes.
+
+    Some refuse references, and those that compile a schema to a grammar choke on long length limits.
+    """
+    whole = tool.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = whole["$defs"][node["$ref"].rpartition("/")[2]] | node
+        kept = {k: v for k, v in node.items() if k not in ("$ref", "$defs", "title", "default", "maxLength")}
+        if "examples" in kept:
+            values = f"One of: {', '.join(map(str, kept.pop('examples')))}."
+            kept["description"] = f"{kept.get('description', '')} {values}".lstrip()
+        if "properties" in kept:
+            kept["properties"] = {name: plain(field) for name, field in kept["properties"].items()}
+        if "items" in kept:
+            kept["items"] = plain(kept["items"])
+        if "anyOf" in kept:
+            kept["anyOf"] = [plain(option) for option in kept["anyOf"]]
+        return kept
+
+    return plain(whole)
+
+
+def _listing(tool: type[Tool]) -> str:
+    schema = _schema(tool)
+    decides = " (decides)" if tool.decides else ""
+    return f"- {tool.name} {_shape(schema)}{decides}: {' '.join(schema.get('description', '').split())}"
+
+
+def _shape(schema: dict[str, Any]) -> str:
+    """A schema in the few tokens that a reader needs."""
+    if "properties" in schema:
+        required = schema.get("required", ())
+        fields = (
+            f'"{name}"{"" if name in required else "?"}: {_shape(field)}'
+            for name, field in schema["properties"].items()
+        )
+        return f"{{{', '.join(fields)}}}"
+    if "enum" in schema:
+        kind = " | ".join(map(json.dumps, schema["enum"]))
+    elif "anyOf" in schema:
+        kind = " | ".join(map(_shape, schema["anyOf"]))
+    elif "items" in schema:
+        kind = f"[{_shape(schema['items'])}]"
+    else:
+        kind = schema.get("type", "any")
+    return f"{kind} ({schema['description']})" if "description" in schema else kind
