@@ -14,3 +14,8 @@ SENTENCES = {
     "shared_broker": ("Separate brokers.", "Broker shared."),
     "evasive_reply": ("Clear answer.", "Vague reply."),
 }
+LEANS = {"prosecution": "Panel doubts.", "defence": "Panel trusts.", "split": "Panel split."}
+
+
+def intake(late: bool, large: bool) -> str:
+    return f"{SENTENCES['late_report'][late]} {SENTENCES['high_amount'][large]}"

@@ -5,31 +5,52 @@ from typing import Any
 
 from claimcourt.errors import unknown
 from claimcourt.lines.actions import Tool
-from claimcourt.lines.fraud import tools
-from claimcourt.lines.fraud.claim import Claim, Document
+from claimcourt.lines.decisions import Decide, Deny
+from claimcourt.lines.fraud import brief, marks, panel, papers, tools
+from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
+from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.fraud.slices import Docket
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
 from claimcourt.world.plan import Plan
 
-UNSUPPORTED_FLAG = 0.1
-PANEL = 0.01
+_NOTED = Move("Noted.")
+_PLACES = {item: (place, doc_id) for place, (doc_id, item) in enumerate(tools.DOCUMENTS.items())}
 
 
 class FraudObservation(Observation):
+    claimant: Claimant
+    incident: Incident
     documents: tuple[Document, ...]
     linked_claims: tuple[str, ...]
     flags_raised: list[str]
     discovered_signals: list[str]
+    """The flags that were supported; filled at the end."""
+    debate_transcript: Debate | None
 
 
 @dataclass(eq=False, kw_only=True)
 class FraudCase(Case):
+    """All text comes from `facts` and one bit of `findings` at a time; none from `cause`."""
+
     plan: Plan
-    claim: Claim
     cause: int
+    facts: Facts
+    docket: Docket
+    brief: bool
+    max_steps: int
+    advocates: panel.Advocate | None
+
+    def __post_init__(self) -> None:
+        self._documents = list(self.facts.cover.unopened)
+        self._debate: Debate | None = None
+        self._debated: int | None = None
+        self._estimate: float | None = None
+        self._reasons = ""
 
     def intake(self) -> str:
-        return self.claim.text(None)
+        facts = self.facts
+        return brief.intake(facts.late, facts.large) if self.brief else papers.intake(facts)
 
     def play(self, call: Tool, reasoning: str) -> Move:
         match call:
@@ -37,8 +58,8 @@ class FraudCase(Case):
                 return self._open_documents(call.doc_id)
             case tools.CompareDocuments():
                 return self._open_documents(call.doc_id_a, call.doc_id_b)
-            case tools.QueryLinkedClaim() if call.claim_id not in self.claim.linked_claims:
-                return illegal(unknown("linked claim", call.claim_id, self.claim.linked_claims))
+            case tools.QueryLinkedClaim() if call.claim_id not in (None, *self.facts.linked_claims):
+                return illegal(unknown("linked claim", call.claim_id, self.facts.linked_claims))
             case tools.Enquiry():
                 return self._check(call.check)
             case tools.FlagFraudSignal():
@@ -46,10 +67,12 @@ class FraudCase(Case):
                     return illegal(unknown("flag", call.flag_id, tools.FLAGS))
                 if call.flag_id not in self.flags:
                     self.flags.append(call.flag_id)
-                return Move("Noted.")
+                    self._reasons += f" {call.evidence} {reasoning}"
+                return _NOTED
             case tools.EstimatePayout():
-                return Move("Noted.")
-        return Move("Heard.", PANEL)
+                self._estimate = call.amount_inr
+                return _NOTED
+        return self._convene()
 
     def _open_documents(self, *doc_ids: str) -> Move:
         for doc_id in doc_ids:
@@ -60,57 +83,134 @@ class FraudCase(Case):
         return self._check("_".join([tools.DOCUMENTS[doc_id] for doc_id in sorted(doc_ids)]))
 
     def _check(self, check: str) -> Move:
-        world = self.plan.world
-        fresh = [item for item in world.book.checks[check].opens if not self.opened & world.item_bits[item]]
+        world, shown = self.plan.world, []
+        for item in world.book.checks[check].opens:
+            if not self.opened & world.item_bits[item]:
+                text = self._text(item)
+                if item in _PLACES:
+                    place, doc_id = _PLACES[item]
+                    self._documents[place] = self._document(item, text)
+                    text = text if self.brief else f"[{doc_id}] {text}"
+                shown.append(text)
         self.opened |= world.opens[check]
-        return Move(" ".join(map(self.claim.text, fresh)) or "Nothing new.", world.costs[check])
+        return Move((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
+
+    def _has(self, finding: str) -> bool:
+        return bool(self.findings & self.plan.world.finding_bits[finding])
+
+    def _text(self, item: str) -> str:
+        finding = papers.FINDINGS[item]
+        present = self._has(finding)
+        return brief.SENTENCES[finding][present] if self.brief else papers.write(self.facts, item, present)
+
+    def _document(self, item: str, text: str) -> Document:
+        place, doc_id = _PLACES[item]
+        return Document(doc_id=doc_id, doc_type=self._documents[place].doc_type, content=text)
+
+    def _convene(self) -> Move:
+        world = self.plan.world
+        if self._debate is None or self._debated != self.opened:
+            seen = {name: self._has(name) for name in world.named(world.evidence(self.opened, -1))}
+            debate = panel.convene(self.docket.weights, seen, None if self.brief else self.facts)
+            if self.advocates:
+                opened = [self._text(item) for item, bit in world.item_bits.items() if self.opened & bit]
+                debate = panel.reargue(debate, self.advocates, "\n\n".join([self.intake(), *opened]))
+            self._debate, self._debated = debate, self.opened
+        minutes = brief.LEANS[self._debate.panel_lean] if self.brief else panel.minutes(self._debate)
+        return Move(minutes, tools.PANEL_COST)
 
     def _supported(self) -> list[str]:
+        if not self.flags:
+            return []
         world = self.plan.world
         evidence = world.evidence(self.opened, self.findings)
         return [flag for flag in self.flags if evidence & world.finding_bits[flag]]
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
-        decisions = self.plan.world.book.decisions
-        supported = len(self._supported())
-        penalty = UNSUPPORTED_FLAG * (len(self.flags) - supported)
+        world = self.plan.world
+        raised, supported = len(self.flags), len(self._supported())
+        penalty = tools.UNSUPPORTED_FLAG * (raised - supported)
+        needed = self.plan.ending(self.findings).opened
+        evidence = marks.evidence(self.opened, needed, raised, supported, type(call) is Deny)
+        efficiency = marks.efficiency(self.steps, self.max_steps)
+        components = {"fraud_detection": 0.0, "evidence_quality": evidence}
+        if self._estimate is not None:
+            components["payout_accuracy"] = marks.payout(self._estimate, self._payout())
+        if (
+            reasons
+            := f"{self._reasons} {reasoning} {call.reason if isinstance(call, Decide) else ''}".strip()
+        ):
+            seen = world.evidence(self.opened, -1)
+            components["reasoning_quality"] = marks.reasoning(world, reasons, seen, seen & self.findings)
         if call is None:
-            worst = min(min(decision.payoff) for decision in decisions.values())
-            payoffs = [worst] * len(self.plan.world.causes)
-            return Settlement("No decision was made.", None, False, False, worst, payoffs, penalty)
-        decision = decisions[call.name]
+            worst = min(min(decision.payoff) for decision in world.book.decisions.values())
+            payoffs = [worst] * len(world.causes)
+            return Settlement(
+                "No decision was made.", None, False, False, worst, payoffs, penalty, components=components
+            )
+        decision = world.book.decisions[call.name]
+        components["fraud_detection"] = float(decision.approves == self.payable)
         return Settlement(
             "Decision recorded.",
             call.name,
             decision.approves,
-            call.name == self.ground_truth,
-            decision.payoff[self.cause],
-            decision.payoff,
-            penalty + (0 if supported else decision.ungrounded),
-            supported,
+            right=call.name == self.ground_truth,
+            payoff=decision.payoff[self.cause],
+            payoffs=decision.payoff,
+            penalty=penalty + (0 if supported else decision.ungrounded),
+            supported_flags=supported,
+            evidence=evidence,
+            efficiency=efficiency,
+            components=components,
         )
 
+    def _payout(self) -> int:
+        return papers.payout(self.facts, self._has("inflated_charges"))
+
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
-        bits = self.plan.world.item_bits
+        facts = self.facts
         return FraudObservation(
             **fields,
-            documents=tuple(
-                Document(
-                    doc_id=i,
-                    doc_type=item,
-                    content=self.claim.text(item) if self.opened & bits[item] else None,
-                )
-                for i, item in tools.DOCUMENTS.items()
-            ),
-            linked_claims=self.claim.linked_claims,
+            claimant=facts.claimant,
+            incident=facts.incident,
+            documents=tuple(self._documents),
+            linked_claims=facts.linked_claims,
             flags_raised=self.flags,
             discovered_signals=self._supported() if fields["done"] else [],
+            debate_transcript=self._debate,
         )
 
     def labels(self) -> dict[str, str]:
-        return {"cause": self.plan.world.causes[self.cause], "cover": self.claim.coverage_type}
+        return {
+            "cause": self.plan.world.causes[self.cause],
+            "cover": self.facts.incident.coverage_type,
+            "difficulty": self.docket.difficulty(self.findings, self.cause),
+        }
 
     def action(self, choice: Choice) -> dict[str, Any]:
-        if choice.check == tools.QueryLinkedClaim.check:
-            return {**choice.action, "parameters": {"claim_id": self.claim.linked_claims[0]}}
+        # A brief intake lists no ids, so a demonstration there must not conjure one.
+        if choice.check == tools.QueryLinkedClaim.check and not self.brief:
+            return {**choice.action, "parameters": {"claim_id": self.facts.linked_claims[0]}}
         return dict(choice.action)
+
+    @property
+    def claim(self) -> Claim:
+        facts, labels = self.facts, self.labels()
+        return Claim(
+            claim_id=self.claim_id,
+            coverage_type=facts.incident.coverage_type,
+            jurisdiction=facts.claimant.jurisdiction,
+            claimant=facts.claimant,
+            incident=facts.incident,
+            intake=self.intake(),
+            documents=tuple(self._document(item, self._text(item)) for item in _PLACES),
+            enquiries={tool.name: self._text(tool.check) for tool in tools.ENQUIRIES},
+            linked_claims=facts.linked_claims,
+            fraud_type=self.docket.fraud_types[self.cause],
+            cause=labels["cause"],
+            findings=tuple(self.plan.world.named(self.findings)),
+            difficulty=labels["difficulty"],
+            payable=self.payable,
+            ground_truth=self.ground_truth,
+            supported_payout_inr=self._payout(),
+        )

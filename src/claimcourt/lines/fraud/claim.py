@@ -1,45 +1,71 @@
-"""A generated claim: its people, its papers and its truth."""
+"""A fraud claim and its parts, as users receive them."""
 
-from dataclasses import dataclass
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from claimcourt.lines.fraud.brief import SENTENCES
-from claimcourt.lines.options import Cover, Options
-from claimcourt.world.sampling import draws
-from claimcourt.world.world import World
+from claimcourt.lines.options import Cover, Jurisdiction
+
+Strength = Literal["STRONG", "MODERATE", "WEAK"]
+Lean = Literal["prosecution", "defence", "split"]
 
 
-class Document(BaseModel):
+class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+
+class Claimant(_Record):
+    name: str
+    insured: str
+    """The claimant, or on a life claim the person who died."""
+    city: str
+    jurisdiction: Jurisdiction
+    policy_number: str
+
+
+class Incident(_Record):
+    coverage_type: Cover
+    description: str
+    claimed_for: str
+    provider: str
+    date: str
+    reported: str
+    amount_inr: int
+
+
+class Document(_Record):
     doc_id: str
     doc_type: str
     content: str | None
+    """None until it is opened."""
 
 
-@dataclass(slots=True)
-class Claim:
-    key: bytes
-    options: Options
-    world: World
-    findings: int
+class Debate(_Record):
+    prosecutor_argument: str
+    prosecutor_strength: Strength
+    defender_argument: str
+    defender_strength: Strength
+    panel_verdict: str
+    panel_lean: Lean
+
+
+class Claim(_Record):
+    """The whole file with every paper open, and the truth. Not for an agent's eyes."""
+
     claim_id: str
     coverage_type: Cover
+    jurisdiction: Jurisdiction
+    claimant: Claimant
+    incident: Incident
+    intake: str
+    documents: tuple[Document, ...]
+    enquiries: dict[str, str]
+    """What each tool that opens no document would show, by `action_type`."""
     linked_claims: tuple[str, ...]
-
-    @classmethod
-    def draw(
-        cls, key: bytes, options: Options, world: World, findings: int, covers: tuple[Cover, ...]
-    ) -> "Claim":
-        d = draws(key, b"claim")
-        ids = [f"CLM-{d[i]:04X}{d[i + 1]:04X}{d[i + 2]:04X}" for i in (0, 3, 6, 9)]
-        return cls(key, options, world, findings, ids[0], covers[d[12] % len(covers)], tuple(ids[1:]))
-
-    def text(self, item: str | None) -> str:
-        """What an item shows once it is open; None is the intake."""
-        return " ".join(
-            SENTENCES[name][bool(self.findings & self.world.finding_bits[name])]
-            for name, finding in self.world.book.findings.items()
-            if finding.items == ((item,) if item else ())
-        )
+    fraud_type: str
+    cause: str
+    findings: tuple[str, ...]
+    difficulty: str
+    payable: bool
+    ground_truth: str
+    supported_payout_inr: int

@@ -1,57 +1,71 @@
 """The fraud line: its tasks, its instructions, and how it deals a claim."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import get_args
 
 from claimcourt.lines.booked import BookedLine
-from claimcourt.lines.decisions import Approve, Deny, Escalate
-from claimcourt.lines.fraud import tools
+from claimcourt.lines.fraud import instructions, tools
 from claimcourt.lines.fraud.case import FraudCase, FraudObservation
-from claimcourt.lines.fraud.claim import Claim
-from claimcourt.lines.options import SLICERS, Cover, Detail, Options, Scheme
+from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.fraud.panel import Advocate
+from claimcourt.lines.fraud.slices import SLICES, Docket
+from claimcourt.lines.options import SLICERS, Detail, Options, Scheme
 from claimcourt.lines.types import Choice, Task
 from claimcourt.world.book import Book
-from claimcourt.world.sampling import Deck
 
 
 class FraudLine(BookedLine):
+    """With `advocates`, a model argues each side of the panel in place of the script."""
+
     name = "fraud"
     shipped_book = Path(__file__).with_name("book.toml")
     observation_type = FraudObservation
     slicers = SLICERS
     tools = tools.TOOLS
 
-    def __init__(self, book: Book | None = None) -> None:
+    def __init__(self, book: Book | None = None, advocates: Advocate | None = None) -> None:
         super().__init__(book)
-        self.tasks = {"docket": Task("docket", "Any claim of the fraud book.", 28)}
-        self._decks: dict[bool, Deck] = {}
+        self.tasks = {task_id: entry.task for task_id, entry in SLICES.items()}
+        self._advocates = advocates
+        self._dockets: dict[bool, Docket] = {}
 
     def deal(self, options: Options, seed: int) -> FraudCase:
-        plan, key = self.plan(options.split), options.key(seed)
-        world, shifted = plan.world, options.split == "shift"
-        if shifted not in self._decks:
-            self._decks[shifted] = Deck(world)
-        findings, cause = self._decks[shifted].deal(key)
-        claim = Claim.draw(key, options, world, findings, get_args(Cover))
-        payable = world.payable[cause]
-        truth = Approve if payable else Escalate if world.causes[cause] == "coordinated_ring" else Deny
+        shifted = options.split == "shift"
+        if shifted not in self._dockets:
+            self._dockets[shifted] = Docket(self.plan(options.split))
+        docket, wanted, key = self._dockets[shifted], SLICES[options.task_id], options.key(seed)
+        findings, cause = docket.deck(options.task_id, options.fraud_type, options.difficulty).deal(key)
+        world = docket.plan.world
+        late, large = world.finding_bits["late_report"], world.finding_bits["high_amount"]
+        facts = Facts(key, options, wanted.covers, bool(findings & late), bool(findings & large))
         return FraudCase(
-            claim_id=claim.claim_id,
-            payable=payable,
-            ground_truth=truth.name,
-            plan=plan,
+            claim_id=facts.claim_id,
+            payable=world.payable[cause],
+            ground_truth=docket.truths[cause],
+            plan=docket.plan,
             findings=findings,
-            claim=claim,
             cause=cause,
+            facts=facts,
+            docket=docket,
+            brief=options.detail == "brief",
+            max_steps=wanted.task.max_steps,
+            advocates=self._advocates,
         )
 
     def schemes(self, task: Task) -> tuple[Scheme, ...]:
         return "proper", "expected", "matrix", "accuracy", "training", "evaluation"
 
     def instructions(self, detail: Detail) -> str:
-        return "Investigate the insurance claim, decide, and say how sure you are."
+        return instructions.BRIEF if detail == "brief" else self._instructions
+
+    @cached_property
+    def _instructions(self) -> str:
+        return instructions.full(self.book)
 
     @property
     def menu(self) -> Sequence[Choice]:
         return tools.MENU
+
+    def waits(self, action_type: str) -> bool:
+        return self._advocates is not None and action_type == tools.ConveneDebatePanel.name

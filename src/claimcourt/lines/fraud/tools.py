@@ -9,6 +9,9 @@ from claimcourt.lines import decisions
 from claimcourt.lines.actions import Name, Prose, Tool
 from claimcourt.lines.types import Choice
 
+UNSUPPORTED_FLAG = 0.1
+PANEL_COST = 0.01
+
 DOCUMENTS = {"DOC-001": "form", "DOC-002": "report", "DOC-003": "bill", "DOC-004": "record"}
 
 # The public list of flags, one for each finding of the book, with its word on the menu.
@@ -82,11 +85,11 @@ class VerifyProviderRegistration(Enquiry):
 
 
 class QueryLinkedClaim(Enquiry):
-    """See the brokers behind the linked claims. Any one id opens them all."""
+    """See the brokers behind the linked claims. Any one id, or none, opens them all."""
 
     name, check = "query_linked_claim", "links"
 
-    claim_id: Name
+    claim_id: Name | None = None
 
 
 class FlagFraudSignal(Tool):
@@ -99,7 +102,7 @@ class FlagFraudSignal(Tool):
 
 
 class EstimatePayout(Tool):
-    """Record what the file would pay if the claim is honest."""
+    """Record what the bill and the policy's terms would pay if the claim is honest."""
 
     name = "estimate_payout"
 
@@ -112,7 +115,7 @@ class ConveneDebatePanel(Tool):
     name = "convene_debate_panel"
 
 
-_ENQUIRIES = (
+ENQUIRIES = (
     RequestInformation,
     LookupPolicyHistory,
     QueryHistoricalData,
@@ -120,7 +123,7 @@ _ENQUIRIES = (
     VerifyProviderRegistration,
     QueryLinkedClaim,
 )
-_OWN = (ValidateDocument, CompareDocuments, *_ENQUIRIES, FlagFraudSignal, EstimatePayout, ConveneDebatePanel)
+_OWN = (ValidateDocument, CompareDocuments, *ENQUIRIES, FlagFraudSignal, EstimatePayout, ConveneDebatePanel)
 TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in _OWN} | decisions.TOOLS
 
 
@@ -135,7 +138,7 @@ MENU = (
         _choice(("compare", a, b), CompareDocuments, f"{a}_{b}", doc_id_a=id_a, doc_id_b=id_b)
         for (id_a, a), (id_b, b) in combinations(DOCUMENTS.items(), 2)
     ),
-    *(_choice((tool.check,), tool, tool.check) for tool in _ENQUIRIES),
+    *(_choice((tool.check,), tool, tool.check) for tool in ENQUIRIES),
     *(_choice(("flag", word), FlagFraudSignal, None, flag_id=flag) for flag, word in FLAGS.items()),
     _choice(("panel",), ConveneDebatePanel, None),
     *decisions.MENU,
