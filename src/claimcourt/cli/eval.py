@@ -1,0 +1,73 @@
+"""`claimcourt eval`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from claimcourt.errors import ClaimcourtError, explain, quoted
+
+_AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
+_FOR_THE_AGENT = (
+    "base_url", "concurrency", "mode", "native_tools", "temperature", "max_tokens", "timeout", "retries",
+)  # fmt: skip
+
+
+def command(
+    agent: Annotated[str, Option(help=_AGENTS)],
+    out: Annotated[Path, Option(help="The run's folder. The same command on the same folder resumes.")],
+    task: Annotated[str, Option(help="A task's id, or the folder of an imported table.")] = "docket",
+    episodes: Annotated[int, Option(help="How many claims.")] = 200,
+    seed: Annotated[int, Option(help="Which claims. Runs with the same seed can be compared.")] = 0,
+    split: Annotated[str, Option(help="train, test or shift.")] = "test",
+    detail: Annotated[str | None, Option(help="full, or brief. An hf: folder has its own default.")] = None,
+    manual: Annotated[bool, Option("--manual", help="Show the agent the book's rates.")] = False,
+    label: Annotated[str | None, Option(help="The run's name in reports. Default: the agent's.")] = None,
+    shard: Annotated[str, Option(metavar="I/N", help="Play one part; `report` merges the parts.")] = "1/1",
+    concurrency: Annotated[int | None, Option(min=1, max=1024, help="Episodes in flight.")] = None,
+    env_url: Annotated[str | None, Option(help="Play on this claimcourt server.")] = None,
+    base_url: Annotated[str | None, Option(help="openai: the endpoint.")] = None,
+    native_tools: Annotated[bool, Option("--native-tools", help="openai: act by tool calls.")] = False,
+    temperature: Annotated[float | None, Option(help="openai: by default, the endpoint's.")] = None,
+    max_tokens: Annotated[int | None, Option(help="openai: the longest reply.")] = None,
+    timeout: Annotated[float | None, Option(min=0.001, help="openai: seconds to wait for a reply.")] = None,
+    retries: Annotated[int | None, Option(min=0, help="openai: further tries at a failed request.")] = None,
+    mode: Annotated[
+        str | None, Option(help="hf: menu (the default) picks actions; free writes them.")
+    ] = None,
+    book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
+    salt: Annotated[str, Option(help="Any text; it gives a private set of claims.")] = "",
+    reward: Annotated[str | None, Option(help="The scheme behind `reward`. Default: the task's.")] = None,
+    fraud_type: Annotated[str | None, Option(help="Only claims of this fraud, or none.")] = None,
+    coverage_type: Annotated[str | None, Option(help="Only auto, health, property or life claims.")] = None,
+    jurisdiction: Annotated[str | None, Option(help="Only claims from MH, DL or KA.")] = None,
+    difficulty: Annotated[str | None, Option(help="Only easy, medium or hard claims.")] = None,
+) -> None:
+    """Play an agent on a set of claims, and report whether its confidence can be trusted."""
+    given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
+
+    from pydantic import ValidationError
+
+    from claimcourt.agents import registry
+    from claimcourt.evaluation import store
+    from claimcourt.evaluation.runner import Settings, evaluate
+
+    index, _, count = shard.partition("/")
+    if not (index.isdecimal() and count.isdecimal()):
+        raise ClaimcourtError(f"--shard should be i/n, such as 1/4, and not {quoted(shard)}.")
+    given |= {"shard": (index, count), "detail": detail or "full"}
+    if base_url:
+        from claimcourt.agents.endpoint import origin
+
+        given["endpoint"] = origin(base_url)
+    try:
+        settings = Settings.model_validate(
+            {name: given[name] for name in Settings.model_fields.keys() & given}
+        )
+    except ValidationError as error:
+        raise ClaimcourtError(explain(error, "Bad option")) from None
+    options = {name: given[name] for name in _FOR_THE_AGENT if given.get(name, False) is not False}
+    summary = evaluate(lambda: registry.load_agent(agent, **options), settings, out, env_url=env_url)
+    for name, metric in summary.metrics.items():
+        print(f"{name:<24}{metric.value:>8.3f}")
+    print(out / store.REPORT)

@@ -1,0 +1,64 @@
+"""How well stated probabilities match outcomes. NaN is a probability never stated, and counts at its worst."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimcourt.evaluation.intervals import Estimate
+from claimcourt.world.world import Floats
+
+BINS = 10
+
+
+def bins(stated: Floats) -> NDArray[np.intp]:
+    """Ten of equal width, and an eleventh for what was never stated."""
+    # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
+    place = np.minimum(np.floor(stated * BINS + 1e-9), BINS - 1)
+    return np.nan_to_num(place, nan=BINS).astype(np.intp)
+
+
+def distance(stated: Floats, truth: Floats) -> Floats:
+    return np.where(np.isnan(stated), np.maximum(truth, 1 - truth), np.abs(stated - truth))
+
+
+def ece(stated: Floats, payable: Floats) -> Estimate:
+    """Expected calibration error. In a bin of their own, silences cannot cancel any other error."""
+    place, errors = bins(stated), np.nan_to_num(stated - payable, nan=1.0)
+    influence = np.sign(np.bincount(place, errors))[place] * errors
+    return Estimate(float(influence.mean()), influence, 0.0, 1.0, bias=(0.0, ece_floor(stated)))
+
+
+def ece_floor(stated: Floats) -> float:
+    """The ECE that these probabilities would show, on average, if every one of them were true."""
+    place = bins(stated)
+    groups = (stated[place == index] for index in range(BINS))
+    return sum(_mean_deviation(len(g), float(g.mean())) for g in groups if len(g)) / len(stated)
+
+
+def _mean_deviation(trials: int, chance: float) -> float:
+    """De Moivre's formula for the mean distance of a binomial count from its expectation."""
+    k = math.floor(trials * chance) + 1
+    if chance <= 0 or k > trials:
+        return 0.0
+    ways = math.lgamma(trials + 1) - math.lgamma(k) - math.lgamma(trials - k + 1)
+    return 2 * math.exp(ways + k * math.log(chance) + (trials - k + 1) * math.log1p(-chance))
+
+
+def auroc(stated: Floats, payable: Floats) -> Estimate | None:
+    """With DeLong's influences. None where the claims are all of one kind."""
+    paid = payable.astype(bool)
+    if paid.all() or not paid.any():
+        return None
+    scores = np.where(np.isnan(stated), np.where(paid, -1.0, 2.0), stated.round(12))
+    wins, losses = _share_below(scores[paid], scores[~paid]), _share_below(scores[~paid], scores[paid])
+    value = float(wins.mean())
+    influence = np.empty(len(paid))
+    influence[paid] = (wins - value) / paid.mean()
+    influence[~paid] = (1 - losses - value) / (1 - paid.mean())
+    return Estimate(value, influence, 0.0, 1.0, trials=min(len(wins), len(losses)))
+
+
+def _share_below(scores: Floats, others: Floats) -> Floats:
+    others = np.sort(others)
+    return (others.searchsorted(scores, "left") + others.searchsorted(scores, "right")) / (2.0 * len(others))

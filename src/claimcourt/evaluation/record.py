@@ -1,0 +1,163 @@
+"""A finished game as a line of `episodes.jsonl`."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from claimcourt.agents.game import Game
+from claimcourt.env import rewards
+from claimcourt.evaluation.regret import Lost, lost
+from claimcourt.evaluation.settings import Manifest
+from claimcourt.lines.types import Case, Settlement
+from claimcourt.world.confidence import Label
+from claimcourt.world.plan import Plan
+
+
+class Usage(TypedDict):
+    retries: int
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Step(TypedDict):
+    action: dict[str, Any]
+    message: str
+    reward: float
+    posterior: float | None
+    """The exact probability that the claim is payable, after this step."""
+
+
+class Reference(TypedDict):
+    """What the book says about one claim. Rewards are `expected`."""
+
+    checks: list[str]
+    decision: str
+    confidence: float
+    reward: float
+    blind_reward: float
+    intake_posterior: float
+
+
+class Record(TypedDict):
+    seed: int
+    claim_id: str
+    labels: dict[str, str]
+    ground_truth: str
+    payable: bool
+    decision: str | None
+    approves: bool
+    right: bool
+    confidence: Label | float | None
+    """As it was sent."""
+    label: Label | None
+    stated: float | None
+    """The agent's probability that the claim is payable."""
+    posterior: float | None
+    score: float
+    scores: dict[str, float]
+    components: dict[str, float]
+    matrix_score: float
+    gaming_penalty: float
+    ambiguity: float
+    evidence: float
+    efficiency: float
+    steps: int
+    illegal: int
+    unreadable: int
+    misread: str
+    """The last reply that could not be read."""
+    usage: Usage
+    lost: Lost | None
+    reference: Reference | None
+    intake: str
+    turns: list[Step]
+
+
+class Failure(TypedDict):
+    """A line of `failures.jsonl`: one try at an episode that the network or the provider lost."""
+
+    seed: int
+    reason: str
+    usage: Usage
+
+
+def usage(game: Game) -> Usage:
+    return Usage(
+        retries=game.retries, prompt_tokens=game.prompt_tokens, completion_tokens=game.completion_tokens
+    )
+
+
+def record(game: Game) -> Record:
+    episode = game.episode
+    case, outcome, metadata = episode.case, episode.outcome, episode.observation.metadata
+    assert outcome, "an agent yields a game only when it has ended or failed"
+    plan, settlement = case.plan, outcome.settlement
+    return Record(
+        seed=episode.seed,
+        claim_id=case.claim_id,
+        labels=case.labels(),
+        ground_truth=case.ground_truth,
+        payable=case.payable,
+        decision=settlement.decision,
+        approves=settlement.approves,
+        right=settlement.right,
+        confidence=metadata["agent_confidence"],
+        label=outcome.label,
+        stated=outcome.stated,
+        posterior=metadata["posterior"],
+        score=metadata["score"],
+        scores=metadata["scores"],
+        components=metadata["components"],
+        matrix_score=metadata["calibration_score"],
+        gaming_penalty=outcome.gaming,
+        ambiguity=outcome.ambiguity,
+        evidence=settlement.evidence,
+        efficiency=settlement.efficiency,
+        steps=outcome.steps,
+        illegal=episode.illegal,
+        unreadable=game.unreadable,
+        misread=getattr(game, "misread", ""),
+        usage=usage(game),
+        lost=lost(episode, outcome, plan) if plan else None,
+        reference=_reference(case, plan) if plan else None,
+        intake=game.intake,
+        turns=[
+            Step(
+                action=dict(turn.action),
+                message=turn.message,
+                reward=turn.reward,
+                posterior=plan.world.belief(getattr(turn, "opened", 0), case.findings).payable
+                if plan
+                else None,
+            )
+            for turn in game.turns
+        ],
+    )
+
+
+def _reference(case: Case, plan: Plan) -> Reference:
+    ending, blind = plan.ending(case.findings), plan.world.stop(0, case.findings)
+    return Reference(
+        checks=plan.route(case.findings),
+        decision=plan.world.stakes.names[ending.decision],
+        confidence=ending.confidence,
+        reward=ending.reward,
+        blind_reward=blind.value,
+        intake_posterior=blind.payable,
+    )
+
+
+def with_gaming(record: Record, gaming: float, manifest: Manifest) -> Record:
+    """The same episode under this gaming penalty, which only the `evaluation` scheme prices."""
+    scores = record["scores"]
+    if gaming != record["gaming_penalty"] and "evaluation" in scores:
+        settlement = Settlement(
+            "", record["decision"], record["approves"], record["right"], 0.0, (),
+            evidence=record["evidence"], efficiency=record["efficiency"],
+        )  # fmt: skip
+        outcome = rewards.Outcome(
+            settlement, record["payable"], record["steps"], 0.0, record["stated"], record["label"],
+            manifest.forbids_high, None, record["ambiguity"], gaming,
+        )  # fmt: skip
+        scores = {**scores, "evaluation": rewards.evaluation(outcome)}
+    return {**record, "gaming_penalty": gaming, "scores": scores, "score": scores[manifest.scheme]}

@@ -1,0 +1,131 @@
+"""A stored run in memory: a column for each number, and only its costliest episodes whole."""
+
+import heapq
+import sys
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimcourt.evaluation import store
+from claimcourt.evaluation.record import Record
+from claimcourt.evaluation.settings import Manifest
+from claimcourt.lines.decisions import Escalate
+from claimcourt.world.world import Floats
+
+COSTLIEST = 10
+
+
+@dataclass(frozen=True)
+class Run:
+    label: str
+    manifest: Manifest
+    folders: Sequence[Path]
+    seeds: NDArray[np.int64]
+    numbers: Mapping[str, Floats]
+    """NaN where an episode has no such number."""
+    words: Mapping[str, NDArray[np.object_]]
+    costliest: Sequence[Record]
+    failed: Mapping[int, str]
+    """The seeds that are still lost, each with its last reason."""
+    usage: Mapping[str, int]
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def has_book(self) -> bool:
+        return "posterior" in self.numbers
+
+    def where(self, keep: NDArray[np.bool_]) -> "Run":
+        return replace(
+            self,
+            seeds=self.seeds[keep],
+            numbers={name: column[keep] for name, column in self.numbers.items()},
+            words={name: column[keep] for name, column in self.words.items()},
+        )
+
+
+def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Record]) -> Run:
+    seeds: list[int] = []
+    # Each column notes the rows that it has, since a line may measure some episodes and not others.
+    numbers: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("i"), array("d")))
+    words: dict[str, dict[int, str]] = defaultdict(dict)
+    usage: Counter[str] = Counter()
+    costliest: list[tuple[float, int, Record]] = []
+    for row, record in enumerate(records):
+        seeds.append(record["seed"])
+        measured = _numbers(record, manifest)
+        for name, value in measured.items():
+            rows, values = numbers[name]
+            rows.append(row)
+            values.append(value)
+        for name, word in _words(record).items():
+            words[name][row] = sys.intern(word)
+        usage.update(record["usage"])
+        keep = heapq.heappush if row < COSTLIEST else heapq.heappushpop
+        keep(costliest, (measured.get("regret", -record["score"]), -row, record))
+    failed = {}
+    for failure in store.failures(folders):
+        failed[failure["seed"]] = failure["reason"]
+        usage.update(failure["usage"])
+    return Run(
+        label=manifest.settings.label or manifest.settings.agent,
+        manifest=manifest,
+        folders=folders,
+        seeds=np.array(seeds, dtype=np.int64),
+        numbers={name: _column(len(seeds), nan, *cells) for name, cells in numbers.items()},
+        words={name: _column(len(seeds), "", list(c), list(c.values())) for name, c in words.items()},
+        costliest=[record for _, _, record in sorted(costliest, reverse=True)],
+        failed={seed: failed[seed] for seed in sorted(failed.keys() - seeds)},
+        usage=dict(usage),
+    )
+
+
+def _column(length: int, blank: float | str, rows: Sequence[int], values: Sequence[Any]) -> NDArray[Any]:
+    column = np.full(length, blank, dtype=object if isinstance(blank, str) else float)
+    column[rows] = values
+    return column
+
+
+def _numbers(record: Record, manifest: Manifest) -> dict[str, float]:
+    undecided = record["decision"] is None
+    numbers: dict[str, Any] = {
+        "score": record["score"],
+        "matrix": record["matrix_score"],
+        "payable": record["payable"],
+        "approves": record["approves"],
+        "right": record["right"],
+        "stated": nan if record["stated"] is None else record["stated"],
+        "undecided": undecided,
+        "invalid": undecided or record["illegal"] > 0 or record["unreadable"] > 0,
+        # Dropping out saves nothing: the claim still lands on a person's desk, after every step.
+        "referred": undecided or record["decision"] == Escalate.name,
+        "steps": manifest.max_steps if undecided else record["steps"],
+        "gaming_penalty": record["gaming_penalty"],
+        **{f"scores.{name}": value for name, value in record["scores"].items()},
+        **{f"components.{name}": value for name, value in record["components"].items()},
+    }
+    if (lost := record["lost"]) and (reference := record["reference"]):
+        numbers |= {
+            **lost,
+            "regret": lost["investigating"] + lost["deciding"] + lost["misstating"],
+            "posterior": record["posterior"],
+            "reference": reference["reward"],
+            "blind": reference["blind_reward"],
+        }
+    return numbers
+
+
+def _words(record: Record) -> dict[str, str]:
+    return {
+        "decision": record["decision"] or "",
+        "label": record["label"] or "",
+        **{f"labels.{name}": word for name, word in record["labels"].items()},
+    }

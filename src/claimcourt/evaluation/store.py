@@ -1,0 +1,153 @@
+"""A run's folder: episodes go to disk as they end, and come back in seed order."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from claimcourt.env.gaming import History
+from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.evaluation.record import Failure, Record, with_gaming
+from claimcourt.evaluation.settings import Manifest
+
+MANIFEST, EPISODES, FAILURES = "run.json", "episodes.jsonl", "failures.jsonl"
+SUMMARY, REPORT = "summary.json", "report.html"
+
+_SEED = re.compile(rb'"seed": ?(\d+)')
+_RECORD, _FAILURE = TypeAdapter(Record), TypeAdapter(Failure)
+T = TypeVar("T")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ClaimcourtError(f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.")
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise ClaimcourtError(explain(error, f"{path} cannot be read by this version")) from None
+
+
+def check_free(folder: Path, manifest: Manifest) -> None:
+    """Refuse a folder that holds the episodes of any other run."""
+    if not any(_lines(folder / EPISODES)):
+        return
+    if not (folder / MANIFEST).exists():
+        raise ClaimcourtError(
+            f"{folder} already has an {EPISODES} that is not a run's; choose another --out."
+        )
+    if difference := read_manifest(folder).difference(manifest):
+        raise ClaimcourtError(
+            f"{folder} holds a run with other settings: it differs in {difference}. "
+            "Repeat its settings to resume it, or choose another --out."
+        )
+
+
+@contextmanager
+def reserved(folder: Path, manifest: Manifest) -> Iterator[None]:
+    """Keep the folder for this run, and for this process alone."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise ClaimcourtError(f"Another run is writing to {folder}; wait, or choose another --out.") from None
+    with lock:
+        check_free(folder, manifest)
+        if (folder / MANIFEST).exists() and read_manifest(folder).difference(manifest):
+            (folder / FAILURES).unlink(missing_ok=True)  # all that the other run left
+        with replacing(folder / MANIFEST) as file:
+            file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
+        yield
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[BinaryIO]:
+    """Open a log after its last whole line: a killed run may have left half of one."""
+    whole = sum(map(len, _lines(path)))
+    with path.open("ab") as file:
+        file.truncate(whole)
+        yield file
+
+
+def as_line(entry: Record | Failure) -> bytes:
+    # A Python agent may leave any object in an action, beside the arguments that are read.
+    return json.dumps(entry, default=str, skipkeys=True).encode() + b"\n"
+
+
+def offsets(folder: Path) -> dict[int, int]:
+    """Where each scored seed's line starts."""
+    found: dict[int, int] = {}
+    offset = 0
+    for line in _lines(folder / EPISODES):
+        if seed := _SEED.search(line):
+            found.setdefault(int(seed[1]), offset)
+        elif line.strip():
+            raise _damaged(folder / EPISODES, offset)
+        offset += len(line)
+    return found
+
+
+def records(folders: Sequence[Path], manifest: Manifest) -> Iterator[Record]:
+    """The episodes of a run's shards in seed order, with the gaming penalty that this order gives."""
+    places = {seed: (folder, offset) for folder in folders for seed, offset in offsets(folder).items()}
+    history = History()
+    with ExitStack() as stack:
+        files = {f: stack.enter_context((f / EPISODES).open("rb")) for f in {f for f, _ in places.values()}}
+        for seed in sorted(places):
+            folder, offset = places[seed]
+            files[folder].seek(offset)
+            record = _parse(_RECORD, files[folder].readline(), folder, EPISODES, offset)
+            yield with_gaming(record, history.add(record["label"]), manifest)
+
+
+def rewritten(folder: Path, ordered: Iterable[Record]) -> Iterator[Record]:
+    """Pass the episodes on, and leave them on disk in this order: a resumed run then equals an unbroken one."""
+    with replacing(folder / EPISODES) as file:
+        for record in ordered:
+            file.write(as_line(record))
+            yield record
+
+
+def failures(folders: Sequence[Path]) -> Iterator[Failure]:
+    for folder in folders:
+        offset = 0
+        for line in _lines(folder / FAILURES):
+            yield _parse(_FAILURE, line, folder, FAILURES, offset)
+            offset += len(line)
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
+
+
+def _parse(kind: TypeAdapter[T], line: bytes, folder: Path, name: str, offset: int) -> T:
+    try:
+        return kind.validate_python(json.loads(line))
+    except ValueError:
+        raise _damaged(folder / name, offset) from None
+
+
+def _damaged(path: Path, offset: int) -> ClaimcourtError:
+    with path.open("rb") as file:
+        number = 1 + sum(1 for _ in iter(lambda: file.tell() < offset and file.readline(), False))
+    return ClaimcourtError(f"Line {number} of {path} is damaged; delete it, and resuming will play it again.")
