@@ -37,8 +37,8 @@ class Game:
         self.turns: list[Turn] = []
         self.failure: str | None = None
         """Why the game was lost to the network or the provider. A failed game is not scored."""
-        self.unreadable = 0
-        """Replies that were no action at all."""
+        self.refused: list[tuple[int, str, str]] = []
+        """Each reply that was no action at all: the turns before it, its text, and why."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0
         if seat:
             self._follow(seat.reset(episode.options.model_copy(update={"seed": episode.seed})))
@@ -47,6 +47,10 @@ class Game:
     @property
     def done(self) -> bool:
         return self.observation.done
+
+    @property
+    def unreadable(self) -> int:
+        return len(self.refused)
 
     def step(self, action: Mapping[str, Any]) -> Observation:
         self.observation = self.episode.step(action)
@@ -66,6 +70,11 @@ class Game:
     def abandon(self) -> None:
         """Give up on an agent that cannot go on. The episode is scored as undecided."""
         self.observation = self.episode.abandon()
+        if self._seat:
+            self._seat.close()
+
+    def fail(self, cause: str) -> None:
+        self.failure = cause
         if self._seat:
             self._seat.close()
 

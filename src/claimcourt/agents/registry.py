@@ -1,18 +1,55 @@
 """From an agent's name on the command line to the agent."""
 
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Agent
+from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
+from claimcourt.lines.options import Detail
 
-SCRIPTED = {"reference": baselines.reference, "blind": baselines.blind, "random": baselines.chance}
+SCRIPTED = {
+    "reference": ("baselines", "reference"),
+    "blind": ("baselines", "blind"),
+    "random": ("baselines", "chance"),
+    "rules": ("rules", "pick"),
+    "boosting": ("boosting", "pick"),
+}
 
 
-def load_agent(name: str) -> Agent:
-    if name in SCRIPTED:
-        return baselines.Scripted(SCRIPTED[name])
+def load_agent(
+    name: str,
+    *,
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    mode: Mode | None = None,
+    **endpoint: Any,
+) -> Agent:
+    """`mode` is for `hf:` models; `base_url` and any other keywords are for `EndpointAgent`."""
     kind, _, target = name.partition(":")
+    if name in SCRIPTED:
+        module, function = SCRIPTED[name]
+        with needs_extra("tables"):
+            return baselines.Scripted(getattr(import_module(f"claimcourt.agents.{module}"), function))
     if kind == "hf" and target:
         with needs_extra("train"):
             from claimcourt.agents.local.agent import LocalAgent
-        return LocalAgent.load(target)
-    raise ClaimcourtError(unknown("agent", name, [*SCRIPTED, "hf:NAME_OR_FOLDER"]))
+        return LocalAgent.load(target, mode, concurrency)
+    if kind == "openai" and target:
+        from claimcourt.agents.endpoint import EndpointAgent
+
+        return EndpointAgent(target, base_url=base_url, concurrency=concurrency or 16, **endpoint)
+    if kind == "py" and target:
+        from claimcourt.agents.python import PythonAgent
+
+        return PythonAgent.load(target, concurrency or 1)  # a user's code may not be thread-safe
+    names = [*SCRIPTED, "hf:NAME_OR_FOLDER", "openai:MODEL", "py:module:object"]
+    raise ClaimcourtError(unknown("agent", name, names))
+
+
+def trained_detail(name: str) -> Detail | None:
+    """The detail that an `hf:` folder was trained on."""
+    card = read_card(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
+    return card.detail if card else None

@@ -1,0 +1,57 @@
+"""The `hf:` agent."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from claimcourt.agents.game import Game
+from claimcourt.agents.local import model as models
+from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.free import FreeVoice
+from claimcourt.agents.local.reader import Reader
+from claimcourt.agents.local.rollout import Rollout, play
+from claimcourt.agents.local.sharing import SharedReader, can_share
+from claimcourt.agents.local.voices import MenuVoice, Voice
+from claimcourt.lines.options import Detail
+
+log = logging.getLogger(__name__)
+
+
+class LocalAgent:
+    """Decodes greedily, so that a model is judged the same way before and after training."""
+
+    def __init__(self, model: Any, tokenizer: Any, mode: Mode = "menu", batch: int | None = None) -> None:
+        self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
+        self.voice: Voice = MenuVoice(tokenizer) if mode == "menu" else FreeVoice(tokenizer)
+        self.shares = can_share(model)
+        if not self.shares:
+            log.warning("%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type)
+
+    @classmethod
+    def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":
+        card = read_card(Path(name))
+        model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
+        return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch)
+
+    def reader(self) -> Reader:
+        """A fresh one. What it has read is stale as soon as the weights change."""
+        return SharedReader(self.model) if self.shares else Reader(self.model)
+
+    def capacity(self, detail: Detail) -> int:
+        """How many episodes to hold at once with gradients: a few gigabytes for the default models."""
+        short = detail == "brief" and self.mode == "menu"
+        return (64 if short else 8) * (1 if self.model.device.type == "cpu" else 2)
+
+    @torch.no_grad()
+    def play(self, games: Iterable[Game]) -> Iterator[Game]:
+        self.model.eval()
+        games = iter(games)
+        for first in games:
+            size = self._batch or 2 * self.capacity(first.episode.options.detail)
+            rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
+            for rollout in play(self.reader(), rollouts, temperature=0):
+                yield rollout.game

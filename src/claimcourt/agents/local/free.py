@@ -1,0 +1,55 @@
+"""Free mode: the model writes its own actions in a chat, as it would behind an endpoint."""
+
+import json
+from random import Random
+from typing import Any
+
+from claimcourt.agents.baselines import Pick
+from claimcourt.agents.conversation import Conversation, Message
+from claimcourt.agents.game import Game
+from claimcourt.agents.local.voices import Ask, Lesson, Script
+from claimcourt.errors import ClaimcourtError
+
+MAX_REPLY_TOKENS = 256
+_MARK = "\ue000"
+
+
+class FreeVoice:
+    def __init__(self, tokenizer: Any, max_reply_tokens: int = MAX_REPLY_TOKENS) -> None:
+        if not tokenizer.chat_template:
+            raise ClaimcourtError("Free mode needs a chat model, and this one has no chat template.")
+        self._tokenizer, self._limit = tokenizer, max_reply_tokens
+        closing = self._after_reply([{"role": "user", "content": "."}])
+        special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
+        self._end: int = next((token for token in closing if token in special), tokenizer.eos_token_id)
+
+    def script(self, game: Game) -> Script:
+        conversation = Conversation(game)
+        context = self._encode(self._render(conversation.messages))
+        while not game.done:
+            reply = [(yield Ask(context, None))]
+            while reply[-1] != self._end and len(reply) < self._limit:
+                reply.append((yield Ask([], None)))
+            ended = reply[-1] == self._end
+            text = self._tokenizer.decode(reply, skip_special_tokens=True)
+            context = self._after_reply(conversation.reply(text, cut_off=not ended))
+            if ended and self._end in context:
+                context = context[context.index(self._end) + 1 :]
+
+    def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
+        choice, confidence = pick
+        action = {name: value for name, value in game.episode.case.action(choice).items() if value != {}}
+        if confidence is not None:
+            action["confidence"] = round(confidence, 2)
+        return [Lesson(token, {token: 1.0}) for token in (*self._encode(json.dumps(action)), self._end)]
+
+    def _after_reply(self, messages: list[Message]) -> list[int]:
+        """What the template puts between one reply and the next, so that no earlier turn is re-encoded."""
+        before = [{"role": "user", "content": "."}, {"role": "assistant", "content": _MARK}]
+        return self._encode(self._render([*before, *messages]).partition(_MARK)[2])
+
+    def _render(self, messages: list[Message]) -> str:
+        return str(self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))

@@ -1,0 +1,52 @@
+"""Loading a model, with or without an adapter, in the number format that suits the processor."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from peft import PeftConfig, PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+
+from claimcourt.errors import ClaimcourtError, needs_extra, quoted
+
+
+def best_dtype() -> torch.dtype:
+    """bf16 only where the hardware has it: emulated, it is far slower than fp32."""
+    if torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(torch.cpu.get_capabilities().get(flag) for flag in ("amx_bf16", "avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def is_adapter(name: str) -> bool:
+    return (Path(name) / "adapter_config.json").is_file()
+
+
+def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[Any, Any]:
+    """The model and tokenizer of a hub name, a model folder or an adapter folder."""
+    transformers.logging.disable_progress_bar()
+    base = PeftConfig.from_pretrained(name).base_model_name_or_path if is_adapter(name) else name
+    if Path(base).is_dir():
+        base = str(Path(base).resolve())  # an adapter records it, and is opened from other folders
+    dtype, quantization = best_dtype(), None
+    if qlora:
+        with needs_extra("qlora"):
+            import bitsandbytes  # noqa: F401
+        quantization = BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
+        )
+    device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu"
+    try:
+        model = AutoModelForCausalLM.from_pretrained(
+            base, dtype=dtype, device_map=device, quantization_config=quantization
+        )
+        tokenizer = AutoTokenizer.from_pretrained(base)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise ClaimcourtError(f"Cannot load the model {quoted(base)}: {cause}.") from error
+    if is_adapter(name):
+        model = PeftModel.from_pretrained(model, name, is_trainable=trainable)
+    return model.eval(), tokenizer

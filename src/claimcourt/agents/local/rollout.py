@@ -1,0 +1,79 @@
+"""Playing games in lockstep, one forward pass for every game's next token."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+import torch
+
+from claimcourt.agents.game import Game
+from claimcourt.agents.local.reader import ROOT, Reader, padded
+from claimcourt.agents.local.voices import Ask, Voice
+
+
+@dataclass(eq=False)
+class Rollout:
+    """One game as the model read and wrote it."""
+
+    game: Game
+    voice: Voice
+    dice: Random = field(default_factory=Random)
+    ids: list[int] = field(default_factory=list)
+    chosen: dict[int, Sequence[int] | None] = field(default_factory=dict)
+    """The positions in `ids` that the model chose, each with its support."""
+    log_probs: list[float] = field(default_factory=list)
+    ask: Ask | None = None
+    """None once the game is over."""
+
+    def __post_init__(self) -> None:
+        self._script = self.voice.script(self.game)
+        self._hear(next(self._script, None))
+
+    def answer(self, token: int) -> None:
+        assert self.ask is not None
+        self.chosen[len(self.ids)] = self.ask.support
+        self.ids.append(token)
+        self.game.completion_tokens += 1
+        try:
+            self._hear(self._script.send(token))
+        except StopIteration:
+            self.ask = None
+
+    def _hear(self, ask: Ask | None) -> None:
+        self.ask = ask
+        if ask:
+            self.ids.extend(ask.context)
+            self.game.prompt_tokens += len(ask.context)
+
+
+def play(reader: Reader, rollouts: Sequence[Rollout], temperature: float) -> Iterator[Rollout]:
+    """Yield each rollout as its game ends. Temperature 0 takes the likeliest token."""
+    cursors = dict.fromkeys(rollouts, (ROOT, 0))
+    while cursors:
+        for rollout, (node, read) in cursors.items():
+            cursors[rollout] = reader.extend(node, rollout.ids[read:]), len(rollout.ids)
+        support = padded([rollout.ask.support for rollout in cursors if rollout.ask], reader.model.device)
+        log_probs = reader.log_probs([node for node, _ in cursors.values()], support, temperature or 1.0)
+        for rollout, (token, log_prob) in zip(
+            list(cursors), sample(log_probs, support, list(cursors), temperature), strict=True
+        ):
+            rollout.log_probs.append(log_prob)
+            rollout.answer(token)
+            if rollout.ask is None:
+                del cursors[rollout]
+                yield rollout
+
+
+@torch.no_grad()
+def sample(
+    log_probs: torch.Tensor, support: torch.Tensor | None, rollouts: Sequence[Rollout], temperature: float
+) -> list[tuple[int, float]]:
+    """Each rollout throws its own dice, so its game does not depend on what it is batched with."""
+    if temperature:
+        edges = log_probs.exp().cumsum(-1)
+        throws = edges.new_tensor([[1 - rollout.dice.random()] for rollout in rollouts])
+        picks = torch.searchsorted(edges, throws * edges[:, -1:])
+    else:
+        picks = log_probs.argmax(-1, keepdim=True)
+    tokens = picks if support is None else support.gather(1, picks)
+    return list(zip(tokens[:, 0].tolist(), log_probs.gather(1, picks)[:, 0].tolist(), strict=True))
