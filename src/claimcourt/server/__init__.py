@@ -1,0 +1,1 @@
+"""OpenEnv's HTTP, WebSocket and MCP protocols, over one store of sessions."""

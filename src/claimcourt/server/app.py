@@ -1,0 +1,78 @@
+"""Put the server together, and run it."""
+
+import os
+import socket
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from claimcourt.agents.game import Agent
+from claimcourt.env.catalog import Catalog
+from claimcourt.server import http
+from claimcourt.server.api import build_api
+from claimcourt.server.front import Front
+from claimcourt.server.guard import Guard
+from claimcourt.server.mcp import Mcp
+from claimcourt.server.sessions import CAPACITY, IDLE_SECONDS, Sessions
+from claimcourt.server.websocket import Sockets
+from claimcourt.server.wire import TOKEN_VARIABLE
+
+UVICORN: dict[str, Any] = {
+    "log_level": "warning",
+    "access_log": False,  # query strings hold session ids
+    "server_header": False,
+    "proxy_headers": False,
+    "timeout_keep_alive": 75,  # longer than a proxy's, so that the proxy hangs up first
+    "timeout_graceful_shutdown": 5,
+    "ws_ping_timeout": None,  # a client that is busy generating answers no pings
+    "ws_per_message_deflate": False,  # its buffers outweigh a session many times
+}
+
+
+def create_app(
+    catalog: Catalog | None = None,
+    *,
+    token: str | None = None,
+    hosts: Iterable[str] = (),
+    max_sessions: int = CAPACITY,
+    idle_seconds: float = IDLE_SECONDS,
+    web: bool = True,
+    models: Mapping[str, Agent] | None = None,
+) -> ASGIApp:
+    """An ASGI application that offers the tasks of `catalog`.
+
+    `token` defaults to CLAIMCOURT_TOKEN. `hosts` are the names, besides localhost, under which a
+    request may arrive on loopback. `models` are the agents that visitors to the web page can watch.
+    """
+    catalog = catalog or Catalog()
+    token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
+    sessions = Sessions(catalog, max_sessions, idle_seconds)
+    api = build_api(sessions, guarded=token is not None)
+    if web:
+        from claimcourt.web import mount
+
+        mount(api, catalog, token=token, models=models)
+    mcp = Mcp(sessions)
+    sockets = Sockets(sessions, mcp)
+    return Front(
+        Guard(token, hosts),
+        {"/reset": partial(http.reset, sessions), "/step": partial(http.step, sessions), "/mcp": mcp.post},
+        {"/ws": sockets.openenv, "/mcp": sockets.mcp},
+        api,
+    )
+
+
+def serve(app: ASGIApp, host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Run `app` until interrupted. Port 0 takes any free one."""
+    with socket.create_server(
+        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    ) as listener:
+        name = f"[{host}]" if ":" in host else host
+        print(f"Serving on http://{name}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(uvicorn.Config(app, **UVICORN)).run([listener])

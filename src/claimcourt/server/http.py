@@ -1,0 +1,18 @@
+"""`POST /reset` and `POST /step`. `api.py` describes them."""
+
+from claimcourt.server.call import Answer, Call
+from claimcourt.server.sessions import Sessions
+from claimcourt.server.wire import read_message, read_reset
+
+
+async def reset(sessions: Sessions, call: Call) -> Answer:
+    fields = {} if call.body.strip() in (b"", b"null") else read_message(call.body)
+    options, names = read_reset(call.query | fields if call.scope["query_string"] else fields)
+    session_id = names.session_id or names.episode_id or call.new_session_id
+    return Answer(await sessions.reset(session_id, options, names.episode_id))
+
+
+async def step(sessions: Sessions, call: Call) -> Answer:
+    fields = read_message(call.body)
+    session = sessions.get(fields.get("session_id") or call.query.get("session_id"))
+    return Answer(await session.step(fields.get("action")))

@@ -1,0 +1,156 @@
+"""The sessions of every transport: who holds which episode, for how long, and how many at once."""
+
+import asyncio
+import secrets
+from collections import OrderedDict
+from time import monotonic
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+
+from claimcourt.env.catalog import Catalog
+from claimcourt.env.env import Env
+from claimcourt.env.gaming import Runs
+from claimcourt.errors import ClaimcourtError, quoted
+from claimcourt.lines.observation import Observation
+from claimcourt.lines.options import Options
+from claimcourt.server.wire import Refusal, Reply, State, as_object
+
+CAPACITY = 4096
+IDLE_SECONDS = 30 * 60
+
+
+class Session:
+    """One client's `Env`. Call it from the event loop only."""
+
+    __slots__ = ("_lock", "_store", "env", "episode_id", "id", "sockets", "used")
+
+    def __init__(self, store: "Sessions", session_id: str) -> None:
+        self.id = session_id
+        self.env = Env(store.catalog, runs=store.runs)
+        self.episode_id: str | None = None
+        self.sockets = 0
+        self.used = monotonic()
+        self._store = store
+        self._lock = asyncio.Lock()  # a step may be away on a thread
+
+    async def reset(self, options: Options, episode_id: str | None = None) -> Reply:
+        async with self._lock:
+            observation = self.env.start(options).observation
+            self.episode_id = episode_id or self.id
+            return self._reply(observation)
+
+    async def step(self, action: Any) -> Reply:
+        action = as_object(action, "The action")
+        async with self._lock:
+            episode = self.env.episode
+            if episode and episode.line.waits(str(action.get("action_type"))):
+                observation = await to_thread.run_sync(self.env.step, action, limiter=self._store.threads)
+            else:
+                observation = self.env.step(action)
+            return self._reply(observation)
+
+    @property
+    def done(self) -> bool:
+        return self.env.episode is not None and self.env.episode.observation.done
+
+    def state(self) -> State:
+        if self.env.episode is None:
+            return State(session_id=self.id)
+        seen = self.env.episode.observation
+        return State(
+            session_id=self.id,
+            episode_id=self.episode_id,
+            step_count=seen.step_number,
+            max_steps=seen.max_steps,
+            task_id=seen.task_id,
+            claim_id=seen.claim_id,
+            done=seen.done,
+            score=seen.metadata.get("score"),
+        )
+
+    def _reply(self, seen: Observation) -> Reply:
+        self._store.review(self)
+        reply: Reply = {"observation": seen, "reward": seen.reward, "done": seen.done, "session_id": self.id}
+        if seen.metadata:
+            reply["metadata"] = seen.metadata  # where OpenEnv's clients look for it
+        return reply
+
+
+class Sessions:
+    """At most `capacity` sessions, each kept until it has been silent for `idle` seconds."""
+
+    def __init__(self, catalog: Catalog, capacity: int = CAPACITY, idle: float = IDLE_SECONDS) -> None:
+        if capacity < 1 or not idle > 0:
+            raise ClaimcourtError("The number of sessions and the idle limit must be above zero.")
+        self.catalog, self.capacity, self.idle = catalog, capacity, idle
+        self.runs = Runs()
+        self.threads = CapacityLimiter(capacity)
+        self._held: OrderedDict[str, Session] = OrderedDict()  # the longest silent first
+        self._spare: OrderedDict[str, None] = OrderedDict()  # finished, with no socket: these make way
+
+    @property
+    def active(self) -> int:
+        """The sessions that a newcomer cannot displace."""
+        self._expire()
+        return len(self._held) - len(self._spare)
+
+    def open(self, session_id: str | None = None) -> Session:
+        """A new session, or the one that already has this id."""
+        self._expire()
+        if session_id in self._held:
+            return self.get(session_id)
+        if len(self._held) >= self.capacity:
+            if not self._spare:
+                raise Refusal(503, f"All {self.capacity} sessions are in use; try again shortly.")
+            self.close(self._held[next(iter(self._spare))])
+        session = Session(self, session_id or secrets.token_urlsafe(18))
+        self._held[session.id] = session
+        return session
+
+    async def reset(self, session_id: str | None, options: Options, episode_id: str | None = None) -> Reply:
+        """Deal a claim in that session, opened if need be. A refused reset takes no slot."""
+        session = self.open(session_id)
+        try:
+            return await session.reset(options, episode_id)
+        finally:
+            if session.env.episode is None and not session.sockets:
+                self.close(session)
+
+    def get(self, session_id: object) -> Session:
+        if not isinstance(session_id, str) or not session_id:
+            raise ClaimcourtError("Send the session_id that POST /reset gave you.")
+        session = self._held.get(session_id)
+        if session is None or not self.holds(session):
+            raise Refusal(
+                404,
+                f"The session_id {quoted(session_id)} is unknown or has expired; "
+                "POST /reset and send the one that it gives you.",
+            )
+        session.used = monotonic()
+        self._held.move_to_end(session_id)
+        return session
+
+    def holds(self, session: Session) -> bool:
+        return self._held.get(session.id) is session and self.time_left(session) > 0
+
+    def time_left(self, session: Session) -> float:
+        return session.used + self.idle - monotonic()
+
+    def review(self, session: Session) -> None:
+        """Note whether the session may now make way."""
+        if self._held.get(session.id) is not session:
+            return
+        if session.done and not session.sockets:
+            self._spare[session.id] = None
+        else:
+            self._spare.pop(session.id, None)
+
+    def close(self, session: Session) -> None:
+        if self._held.get(session.id) is session:
+            del self._held[session.id]
+            self._spare.pop(session.id, None)
+
+    def _expire(self) -> None:
+        while self._held and self.time_left(oldest := next(iter(self._held.values()))) <= 0:
+            self.close(oldest)
