@@ -1,0 +1,1 @@
+"""Cargo damaged or lost between a shipper, a carrier and a warehouse."""

@@ -1,0 +1,141 @@
+"""Working one freight claim: collecting documents, asking questions, and grading the decision."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from claimcourt.errors import unknown
+from claimcourt.lines.actions import Tool
+from claimcourt.lines.decisions import Approve, Deny
+from claimcourt.lines.freight.file import Contents, File
+from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, ClaimDecision, Verdict, conduct, grade, merit
+from claimcourt.lines.freight.stakes import PAR
+from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
+from claimcourt.lines.observation import Observation
+from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
+
+LISTED_DOCUMENT = 0.05
+UNLISTED_DOCUMENT = -0.05
+QUESTION = 0.02
+
+_SEPARATORS = str.maketrans(" -", "__")
+
+
+class FreightObservation(Observation):
+    turn: int
+    available_documents: tuple[str, ...]
+    question_topics: tuple[str, ...]
+    collected_documents: dict[str, str]
+    right_decision: ClaimDecision | None
+    """None until the episode ends."""
+
+
+def ruling(approved: bool) -> str:
+    return Approve.name if approved else Deny.name
+
+
+@dataclass(eq=False, kw_only=True)
+class FreightCase(Case):
+    file: File
+    contents: Contents
+    right: Verdict
+    """Like `by_cause`, for a net claim of PAR."""
+    by_cause: Sequence[Verdict] = ()
+    about: Mapping[str, str]
+    collected: dict[str, str] = field(default_factory=dict)
+    asked_in_vain: bool = False
+    fines: float = 0.0
+
+    def intake(self) -> str:
+        return self.file.intake()
+
+    def play(self, call: Tool, reasoning: str) -> Move:
+        if isinstance(call, RequestDocument):
+            return self._request(call.document_name)
+        assert isinstance(call, AskQuestion)
+        return self._ask(call.question)
+
+    def _request(self, asked: str) -> Move:
+        documents = self.contents.documents
+        name = asked if asked in documents else asked.strip().lower().translate(_SEPARATORS)
+        if name not in documents:
+            move = illegal(unknown("document", asked, documents), UNLISTED_DOCUMENT)
+            self.fines += move.cost
+            return move
+        move = self._open(name, LISTED_DOCUMENT)
+        self.collected.setdefault(name, move.message)
+        return move
+
+    def _ask(self, question: str) -> Move:
+        topics = self.contents.topics
+        if topic := topics.match(question):
+            return self._open(topic, QUESTION)
+        shaping, self.asked_in_vain = 0.0 if self.asked_in_vain else QUESTION, True
+        message = f"There is no information on that. You can ask about: {', '.join(topics.names)}."
+        return Move(message, shaping=shaping)
+
+    def _open(self, item: str, shaping: float) -> Move:
+        bit = self.contents.bits[item]
+        if self.opened & bit:
+            return Move("Nothing new.")
+        self.opened |= bit
+        return Move(self.file.text(item), shaping=shaping)
+
+    def _critical(self) -> tuple[int, int]:
+        """How many critical documents are collected, and how many there are."""
+        critical = self.contents.critical
+        return (self.opened & critical).bit_count(), critical.bit_count()
+
+    def settle(self, call: Tool | None, reasoning: str) -> Settlement:
+        if not isinstance(call, SubmitDecision):
+            nothing = dict.fromkeys(PARTS, 0.0)
+            return Settlement(
+                "No decision was made.", None, False, False, 0.0, [0.0] * len(self.by_cause),
+                penalty=-self.fines,  # an undecided claim scores -1 in all, however the turns were spent
+                breakdown=nothing, components=nothing,
+            )  # fmt: skip
+        decision = call.decision
+        given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)
+        work = conduct(self.steps, *self._critical())
+        parts = merit(given, self.right) + work
+        named = dict(zip(PARTS, parts, strict=True))
+        return Settlement(
+            "Decision recorded.",
+            ruling(given.approved),
+            given.approved,
+            given.approved == self.payable,
+            grade(parts),
+            [grade(merit(given, right) + work) for right in self.by_cause],
+            breakdown=named,
+            components=named,
+        )
+
+    def observe(self, fields: dict[str, Any]) -> FreightObservation:
+        right = None
+        if fields["done"]:
+            right = self.right.spelled(self.file.net_claim / PAR)
+        else:
+            collected, required = self._critical()
+            fields["reward_breakdown"] = {
+                "critical_docs_collected": collected,
+                "critical_docs_required": required,
+                "turns_remaining": MAX_TURNS - self.steps,
+            }
+        return FreightObservation(
+            **fields,
+            turn=self.steps,
+            available_documents=self.contents.documents,
+            question_topics=self.contents.topics.names,
+            collected_documents=self.collected,
+            right_decision=right,
+        )
+
+    def labels(self) -> dict[str, str]:
+        return dict(self.about)
+
+    def action(self, choice: Choice) -> dict[str, Any]:
+        if choice.decision is None:
+            return dict(choice.action)
+        decision = choice.action["decision"]
+        payout = round(decision["payout_usd"] * self.file.net_claim / PAR, 6)
+        return {**choice.action, "decision": {**decision, "payout_usd": payout}}

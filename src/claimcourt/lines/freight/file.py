@@ -1,0 +1,32 @@
+"""A claim file: what there is to read in it, whether it is fixed or generated."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from claimcourt.lines.freight.questions import Topics
+
+
+class Contents:
+    """The documents and topics of a file, each with its bit in `Case.opened`."""
+
+    def __init__(
+        self, items: Sequence[str], documents: Sequence[str], critical: Sequence[str], topics: Sequence[str]
+    ) -> None:
+        self.bits = {name: 1 << position for position, name in enumerate(items)}
+        self.documents = tuple(documents)
+        self.critical = sum(self.bits[name] for name in critical)
+        self.topics = Topics(topics)
+        self.listing = f"Documents: {', '.join(documents)}.\nYou can ask about: {', '.join(topics)}."
+
+
+class File(Protocol):
+    @property
+    def net_claim(self) -> float:
+        """What the cover would pay if all were as claimed."""
+        ...
+
+    def intake(self) -> str: ...
+
+    def text(self, item: str) -> str:
+        """A document, or the answer on a topic."""
+        ...

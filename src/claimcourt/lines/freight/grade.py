@@ -1,0 +1,100 @@
+"""A freight decision, and the one grader that marks it."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+PARTIES = ("carrier", "warehouse", "shipper")
+MAX_TURNS = 8
+
+APPROVAL = 0.40
+EACH_SHARE = 0.10
+PAYOUT = 0.20
+EFFICIENCY = 0.10
+MISSING_DOCUMENTS = 0.20
+
+SHARE_TOLERANCE = 15
+PAYOUT_TOLERANCE = 0.10
+SUM_TOLERANCE = 1.0
+
+# A boundary is inside, even where floats put it a hair out: 4180.0 - 3800 against 0.1 * 3800.
+_INCLUSIVE = 1 + 1e-9
+
+Shares = tuple[float, float, float]
+"""Percent of the fault, in the order of PARTIES."""
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class ClaimDecision(BaseModel):
+    """Whether to pay, how much, and whose fault the loss is. The three shares add up to 100."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    approved: bool
+    payout_usd: Annotated[float, Field(ge=0)]
+    carrier_liability_pct: Percent
+    warehouse_liability_pct: Percent
+    shipper_liability_pct: Percent
+
+    @model_validator(mode="after")
+    def _shares_add_up(self) -> "ClaimDecision":
+        total = sum(self.shares)
+        if abs(total - 100) > SUM_TOLERANCE * _INCLUSIVE:
+            raise ValueError(f"the three shares add up to {total:.10g}, not 100 (within {SUM_TOLERANCE:g})")
+        return self
+
+    @property
+    def shares(self) -> Shares:
+        return self.carrier_liability_pct, self.warehouse_liability_pct, self.shipper_liability_pct
+
+
+class Verdict(NamedTuple):
+    """A decision as the grader reads it, whether an agent's or the right one."""
+
+    approved: bool
+    shares: Shares
+    payout: float
+
+    def spelled(self, scale: float = 1.0) -> dict[str, float]:
+        """The fields of a ClaimDecision."""
+        shares = {f"{party}_liability_pct": share for party, share in zip(PARTIES, self.shares, strict=True)}
+        return {"approved": self.approved, "payout_usd": round(self.payout * scale, 6), **shares}
+
+
+def shares_hit(given: Shares, right: Shares) -> int:
+    reach = SHARE_TOLERANCE * _INCLUSIVE
+    return (
+        (abs(given[0] - right[0]) <= reach)
+        + (abs(given[1] - right[1]) <= reach)
+        + (abs(given[2] - right[2]) <= reach)
+    )
+
+
+def payout_hit(given: float, right: float) -> bool:
+    return abs(given - right) <= right * PAYOUT_TOLERANCE * _INCLUSIVE
+
+
+def merit(given: Verdict, right: Verdict) -> tuple[float, float, float]:
+    """What the decision itself earns: for approval, liability and payout."""
+    return (
+        APPROVAL * (given.approved == right.approved),
+        EACH_SHARE * shares_hit(given.shares, right.shares),
+        PAYOUT * payout_hit(given.payout, right.payout),
+    )
+
+
+def conduct(turns: int, collected: int, required: int) -> tuple[float, float]:
+    """What the investigation earns: for efficiency, counting the submission, and for missing documents."""
+    return (
+        EFFICIENCY * (MAX_TURNS - turns) / (MAX_TURNS - 1),
+        MISSING_DOCUMENTS * (collected - required) / required,
+    )
+
+
+PARTS = ("approval", "liability", "payout", "efficiency", "doc_penalty")
+"""The names of what `merit` and `conduct` give, in order."""
+
+
+def grade(parts: Sequence[float]) -> float:
+    return min(1.0, max(0.0, sum(parts)))
