@@ -48,7 +48,7 @@ def by_turn(*replies):
 
 
 class Endpoint:
-    """With a `key`, any other is refused. Records `requests` (bodies), `headers`, and the `peak` in flight."""
+    """With a `key`, any other is refused. Records `requests`, `headers`, and the `peak` in flight."""
 
     def __init__(self, model=(APPROVE,), *, delay=0.0, key=None, record=True):
         script = None if callable(model) else chain(model, repeat(model[-1]))

@@ -1,14 +1,15 @@
 """One game as a chat: the messages so far, and what each reply does to the game."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.parser import MAX_REPLY, final_reply, parse_action, parse_call, read_arguments
 from claimcourt.agents.prompt import system_prompt
 from claimcourt.errors import MalformedAction
+from claimcourt.lines.actions import Action, Tool
 
 Message = dict[str, Any]
 
@@ -25,27 +26,35 @@ class Referee:
         self.game = game
         self._misses = 0
 
-    def play(self, read: Callable[[], Mapping[str, Any]]) -> str:
-        """Step the game with the action that `read` gives, and say what the model is to be told."""
+    def play(self, said: Any, read: Callable[[Any], Mapping[str, Any]]) -> str:
+        """Step the game with the action that `read` finds in `said`, and say what the model is to be told."""
         game = self.game
         if game.done:
             return "The claim is closed."
         try:
-            action, call = game.episode.read(read())
+            action, call = game.episode.read(read(said))
         except MalformedAction as error:
-            game.unreadable += 1
+            why = _sendable(str(error))
+            game.refused.append((len(game.turns), _sendable(str(said)[:500]), why))
             self._misses += 1
             if self._misses == PATIENCE:
                 game.abandon()
-                return f"{error} {game.observation.message}"
-            return f"{error} Nothing was done; try again."
+                return f"{why} {game.observation.message}"
+            return f"{why} Nothing was done; try again."
         self._misses = 0
-        # Only what was validated goes on, to the server and into the record.
-        played: dict[str, Any] = {"action_type": action.action_type}
-        if parameters := call.model_dump(mode="json", exclude_unset=True):
-            played["parameters"] = parameters
-        played |= action.model_dump(include={"reasoning", "confidence"}, exclude_defaults=True)
-        return game.step(played).message
+        return game.step(plain(action, call)).message
+
+
+def plain(action: Action, call: Tool) -> dict[str, Any]:
+    """Only what was validated, in the form that the prompt asks for: this is what is sent on and recorded."""
+    played: dict[str, Any] = {"action_type": action.action_type}
+    played["parameters"] = call.model_dump(mode="json", exclude_unset=True)
+    return played | action.model_dump(include={"reasoning", "confidence"}, exclude_defaults=True)
+
+
+def opening(game: Game, *, native_tools: bool = False) -> list[Message]:
+    system = _system_prompt(game.episode.line, game.episode.options.detail, native_tools=native_tools)
+    return [{"role": "system", "content": system}, {"role": "user", "content": game.intake}]
 
 
 class Conversation:
@@ -53,11 +62,7 @@ class Conversation:
 
     def __init__(self, game: Game, *, native_tools: bool = False) -> None:
         self.game, self._referee = game, Referee(game)
-        system = _system_prompt(game.episode.line, game.episode.options.detail, native_tools=native_tools)
-        self.messages: list[Message] = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": game.intake},
-        ]
+        self.messages = opening(game, native_tools=native_tools)
 
     def reply(self, text: str, calls: Sequence[Message] = (), *, cut_off: bool = False) -> list[Message]:
         """Play a reply, or its native tool `calls` in order. Gives the new messages that answer it.
@@ -69,21 +74,26 @@ class Conversation:
             echoes = [_echo(call, f"c{len(self.messages):04}{i:04}") for i, call in enumerate(calls)]
             self.messages.append({"role": "assistant", "content": said, "tool_calls": echoes})
             answers = [
-                {"role": "tool", "tool_call_id": echo["id"], "content": self._call(call["function"])}
-                for call, echo in zip(calls, echoes, strict=True)
+                {"role": "tool", "tool_call_id": echo["id"], "content": told}
+                for echo, told in zip(echoes, self._play_calls(calls), strict=True)
             ]
         else:
             self.messages.append({"role": "assistant", "content": said or "(nothing)"})
-            told = self._referee.play(_cut_off if cut_off else partial(parse_action, text))
+            told = self._referee.play(text, _cut_off if cut_off else parse_action)
             answers = [{"role": "user", "content": told}]
         self.messages += answers
         return answers
 
-    def _call(self, function: Message) -> str:
-        return self._referee.play(partial(parse_call, function.get("name"), function.get("arguments")))
+    def _play_calls(self, calls: Sequence[Message]) -> Iterator[str]:
+        unreadable = self.game.unreadable
+        for function in (call["function"] for call in calls):
+            if self.game.unreadable > unreadable:
+                yield "Not done, since the call before it could not be read."
+            else:
+                yield self._referee.play(function, parse_call)
 
 
-def _cut_off() -> Message:
+def _cut_off(text: str) -> Message:
     raise MalformedAction("The reply was cut off by the token limit; be brief.")
 
 

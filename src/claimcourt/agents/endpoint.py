@@ -78,7 +78,7 @@ class EndpointAgent:
     ) -> None:
         home = os.environ.get("OPENAI_BASE_URL") or _OPENAI
         base_url = (base_url or home).strip().rstrip("/").removesuffix("/chat/completions")
-        self.origin = origin(base_url)
+        self.model, self.origin = model, origin(base_url)
         at_home = self.origin == origin(home)
         variable = "OPENAI_API_KEY" if at_home else "CLAIMCOURT_API_KEY"
         self._key = (os.environ.get(variable, "") if api_key is None else api_key).strip()
@@ -105,9 +105,11 @@ class EndpointAgent:
         )
 
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
-        return play_together(games, self._turns, self.concurrency)
+        return play_together(games, self.turns, self.concurrency)
 
-    def _turns(self, game: Game) -> Iterator[None]:
+    def turns(self, game: Game) -> Iterator[None]:
+        """Play one game, pausing after each reply. A lost request raises `ConnectionError`."""
+
         def count(retry: object) -> None:
             game.retries += 1
 

@@ -34,9 +34,9 @@ def parse_action(text: str) -> dict[str, Any]:
     return actions[0]
 
 
-def parse_call(name: Any, arguments: Any) -> dict[str, Any]:
-    """The action that a native tool call stands for. Its arguments are a mapping, or one as JSON."""
-    return tidy({"action_type": name, "parameters": read_arguments(arguments)})
+def parse_call(function: Mapping[str, Any]) -> dict[str, Any]:
+    """The action that a tool call's `name` and `arguments` (a mapping, or one as JSON) stand for."""
+    return tidy({"action_type": function.get("name"), "arguments": function.get("arguments")})
 
 
 def read_arguments(arguments: Any) -> dict[str, Any]:

@@ -72,24 +72,24 @@ def _schema(tool: type[Tool]) -> dict[str, Any]:
 def _listing(tool: type[Tool]) -> str:
     schema = _schema(tool)
     decides = " (decides)" if tool.decides else ""
-    return f"- {tool.name} {_shape(schema)}{decides}: {' '.join(schema.get('description', '').split())}"
+    return f"- {tool.name} {describe(schema)}{decides}: {' '.join(schema.get('description', '').split())}"
 
 
-def _shape(schema: dict[str, Any]) -> str:
+def describe(schema: dict[str, Any]) -> str:
     """A schema in the few tokens that a reader needs."""
     if "properties" in schema:
         required = schema.get("required", ())
         fields = (
-            f'"{name}"{"" if name in required else "?"}: {_shape(field)}'
+            f'"{name}"{"" if name in required else "?"}: {describe(field)}'
             for name, field in schema["properties"].items()
         )
         return f"{{{', '.join(fields)}}}"
     if "enum" in schema:
         kind = " | ".join(map(json.dumps, schema["enum"]))
     elif "anyOf" in schema:
-        kind = " | ".join(map(_shape, schema["anyOf"]))
+        kind = " | ".join(map(describe, schema["anyOf"]))
     elif "items" in schema:
-        kind = f"[{_shape(schema['items'])}]"
+        kind = f"[{describe(schema['items'])}]"
     else:
         kind = schema.get("type", "any")
     return f"{kind} ({schema['description']})" if "description" in schema else kind

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +53,7 @@ class PythonAgent:
         while not game.done:
             # A deep copy, since the observation's documents are the case's own.
             observation = game.observation.model_copy(update={"message": told}, deep=True)
-            told = referee.play(partial(_read, _guarded(act, observation)))
+            told = referee.play(_guarded(act, observation), _read)
             yield
 
 

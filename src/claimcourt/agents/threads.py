@@ -28,7 +28,7 @@ def play_together(
                 if stopped.is_set():
                     break
         except ConnectionError as error:
-            game.failure = str(error) or type(error).__name__
+            game.fail(str(error) or type(error).__name__)
         except BaseException as error:
             return finished.put(error)
         return finished.put(game)
