@@ -1,0 +1,77 @@
+"""`claimcourt import`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from claimcourt.errors import needs_extra, quoted
+
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read, where several hold a table.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or cp1252.")]
+Decimal = Annotated[
+    Literal["point", "comma"] | None, Option(help="The decimal mark, where 1,234 could be read either way.")
+]
+Dates = Annotated[
+    Literal["day", "month"] | None,
+    Option(help="What comes first, where 01/02/2024 could be read either way."),
+]
+_Many = list[str] | None
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A CSV file or workbook of past claims, one a row.")],
+    label: Annotated[str, Option(metavar="COLUMN", help="The column that holds each decision.")],
+    unpayable: Annotated[
+        list[str], Option(metavar="VALUE", help="A label for a claim not paid. Repeatable.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The task folder to write.")],
+    undecided: Annotated[_Many, Option(metavar="VALUE", help="A label whose rows to leave out.")] = None,
+    payable: Annotated[_Many, Option(metavar="VALUE", help="A blank or open label that means paid.")] = None,
+    drop: Annotated[_Many, Option(metavar="COLUMN", help="A column that no agent may see.")] = None,
+    keep: Annotated[_Many, Option(metavar="COLUMN", help="Show it, though it looks like a leak.")] = None,
+    date: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test on the latest claims by this date.")
+    ] = None,
+    amount: Annotated[str | None, Option(metavar="COLUMN", help="The money claimed, for triage.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+) -> None:
+    """Turn a table of past claims into a task for eval, train and serve."""
+    from rich.console import Console
+
+    with needs_extra("tables"):
+        from claimcourt.lines.table.spec import SPEC
+        from claimcourt.tables.importing import import_table
+        from claimcourt.tables.sheet import Hints
+
+    with Console(stderr=True).status("Importing"):
+        result = import_table(
+            table, out, label=label, unpayable=unpayable, undecided=undecided or (), payable=payable or (),
+            drop=drop or (), keep=keep or (), date=date, amount=amount,
+            hints=Hints(sheet, encoding, decimal, dates),
+        )  # fmt: skip
+    sections = {
+        "Labels": {
+            quoted(label.value): f"{label.rows:>9,}  {label.meaning}"
+            + ", left out" * (label.meaning == "undecided")
+            for label in result.labels
+        },
+        "Shown": {
+            name: f"{column.kind} {column.unit}".rstrip() + ", the amount" * (name == result.amount)
+            for name, column in result.shown.items()
+        },
+        "Left out (--keep COLUMN shows one)": result.left_out,
+    }
+    width = max(len(name) for rows in sections.values() for name in rows)
+    for heading, rows in sections.items():
+        if rows:
+            print(heading, *(f"  {name:<{width}}  {text}" for name, text in rows.items()), sep="\n")
+    for note in result.notes:
+        print(note)
+    how = f"by {quoted(date)}" if date else "at random"
+    print(f"Split {how}: {result.train:,} train and {result.test:,} test claims.")
+    print(f"Wrote {out}. Drop any column that is filled in after the decision: edit {out / SPEC}.")

@@ -1,0 +1,119 @@
+"""The table line: one task, whose claims are the rows of a folder that `claimcourt import` wrote."""
+
+import hashlib
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+from string import ascii_uppercase
+
+import polars as pl
+from pydantic import Field, create_model
+
+from claimcourt.errors import ClaimcourtError
+from claimcourt.lines import decisions
+from claimcourt.lines.actions import Name, Tool
+from claimcourt.lines.options import Detail, Options, Scheme, Split
+from claimcourt.lines.table.case import RunCheck, TableCase, prices
+from claimcourt.lines.table.spec import read_spec
+from claimcourt.lines.table.store import CLAIM, PAYABLE, ROWS, TEST, read_layout, read_rows
+from claimcourt.lines.types import Choice, Line, Task
+
+_SPARE_STEPS = 4
+
+
+class TableLine(Line):
+    """`rows` holds the `train` split and then the `test` split, each already shuffled."""
+
+    name = "table"
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).resolve()
+        self.layout = read_layout(Path(folder))
+        self.spec = spec = read_spec(Path(folder), self.layout)
+        self.rows = read_rows(self.folder, [*spec.shown, *filter(None, [spec.amount])])
+        self._trains = int((~self.rows[TEST]).sum())
+        self._data = hashlib.sha256((self.folder / ROWS).read_bytes()).digest()
+        task = Task(self.folder.name, "A claim from an imported table.", len(spec.checks) + _SPARE_STEPS)
+        self.tasks = {task.task_id: task}
+        check = create_model(
+            "RunCheck",
+            __base__=RunCheck,
+            __doc__=RunCheck.__doc__,
+            check=(Name, Field(examples=list(spec.checks))),
+        )
+        checks: dict[str, type[Tool]] = {check.name: check} if spec.checks else {}
+        self.tools = checks | decisions.TOOLS
+
+    def with_claims(self, claims: pl.DataFrame) -> "TableLine":
+        """This line with new claims, whose truth is not known, in place of its `test` split."""
+        line = copy(self)
+        numbers = pl.int_range(pl.len(), dtype=self.rows[CLAIM].dtype) + self.rows.height
+        claims = claims.with_columns(**{PAYABLE: False, TEST: True, CLAIM: numbers})
+        line.rows = pl.concat([self.rows.head(self._trains), claims], how="diagonal")
+        return line
+
+    def size(self, split: Split) -> int:
+        if split == "shift":
+            raise ClaimcourtError("An imported table has the splits train and test, and no shift.")
+        return self._trains if split == "train" else self.rows.height - self._trains
+
+    def deal(self, options: Options, seed: int) -> TableCase:
+        # A table has no more claims to keep private, so a salt only starts the deal at another row.
+        start = int(self._opaque(options.salt), 16) if options.salt else 0
+        row = (start + seed) % self.size(options.split) + self._trains * (options.split == "test")
+        cells = self.rows.row(row, named=True)
+        return TableCase(
+            claim_id=f"CLM-{self._opaque(cells[CLAIM])}",
+            payable=cells[PAYABLE],
+            ground_truth=(decisions.Approve if cells[PAYABLE] else decisions.Deny).name,
+            spec=self.spec,
+            columns=self.layout.columns,
+            brief=options.detail == "brief",
+            row=row,
+            cells=cells,
+        )
+
+    def schemes(self, task: Task) -> tuple[Scheme, ...]:
+        return "proper", "matrix", "accuracy", "training"
+
+    def instructions(self, detail: Detail) -> str:
+        spec, (cost, payoffs) = self.spec, prices()
+        if detail == "brief":
+            parts = {"Claim": spec.intake, **spec.checks}
+            legend = (f"{part}: {'|'.join(names)}" for part, names in parts.items() if names)
+            return "\n".join(["Decide the claim and say how sure you are.", *legend])
+        share = self.rows[PAYABLE].head(self._trains).sum() / self._trains
+        return "\n".join(
+            [
+                "Decide this claim as the insurer's own adjusters did, and say how sure you are. "
+                f"They paid {share:.0%} of past claims.",
+                *(
+                    f"{name} earns {paid:+g} if the claim is payable and {unpaid:+g} if it is not."
+                    for name, (unpaid, paid) in payoffs.items()
+                ),
+                "The squared error of your confidence is taken off, so state what you really believe.",
+                *(
+                    f"The check {check} costs {cost:g} and shows {', '.join(names)}."
+                    for check, names in spec.checks.items()
+                ),
+            ]
+        )
+
+    @cached_property
+    def menu(self) -> Sequence[Choice]:
+        # A letter is one token, which a name of the user's need not be.
+        checks = (
+            Choice((letter,), {"action_type": RunCheck.name, "parameters": {"check": check}}, check=check)
+            for letter, check in zip(ascii_uppercase, self.spec.checks, strict=False)
+        )
+        return (*checks, *decisions.MENU)
+
+    @cached_property
+    def digest(self) -> str:
+        shown = self.spec.model_dump_json(exclude={"amount"})
+        return hashlib.sha256(self._data + shown.encode()).hexdigest()[:16]
+
+    def _opaque(self, value: object) -> str:
+        data = str(value).encode(errors="replace")
+        return hashlib.blake2b(data, key=self._data, digest_size=8).hexdigest().upper()

@@ -1,0 +1,186 @@
+"""Columns of text as people type them, read as numbers, dates or words."""
+
+import calendar
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+
+from claimcourt.errors import ClaimcourtError, quoted
+from claimcourt.lines.table.store import Column, Kind, Mark, Order
+
+_MISSING = r"^(?i:[-\u2013\u2014?.]*|n/?a|n\.a\.?|nan|nat|null|<na>|\\n|#(n/a|[a-z/0]+[!?]))$"
+_SAMPLE = 2_000
+_MOSTLY = 0.9  # the share of a column that must be numbers, or dates, for it to be read as such
+
+_UNIT = r"(?i)[a-z]{0,2}\p{Sc}|%|rs\.?|inr|usd|eur|gbp|chf|aud|cad|jpy"
+_GROUPED = r"(\d+|[1-9]\d{0,2}([ '\u2019G]\d{2,3})*[ '\u2019G]\d{3})"
+_NUMBER = rf"^[-+]?({_GROUPED}(M\d*)?|M\d+)([eE][-+]?\d+)?$"
+_MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+
+_WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_CLOCK = (
+    r"(?:,?[ t](?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)? ?(?<half>[ap]m)?"
+    r"(?: ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?))?)?$"
+)
+_DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", r"(?<year>\d{4}|\d\d)", r"[-/., ]{1,2}"
+_PLAIN_DATES = (
+    rf"(?<year>\d{{4}}){_GAP}(?<month>\d\d?|[a-z]{{3,9}}){_GAP}{_DAY}",
+    rf"{_DAY}{_GAP}(?<month>[a-z]{{3,9}}){_GAP}{_YEAR}",
+    rf"(?<month>[a-z]{{3,9}}){_GAP}{_DAY}{_GAP}{_YEAR}",
+)
+_ORDERS: dict[Order, str] = {
+    "day": rf"(?<day>\d\d?)[-/.](?<month>\d\d?)[-/.]{_YEAR}",
+    "month": rf"(?<month>\d\d?)[-/.](?<day>\d\d?)[-/.]{_YEAR}",
+}
+_MONTHS = {"sept": 9} | {
+    spelling: number
+    for number, name in enumerate(calendar.month_name)
+    for spelling in (name.lower(), name[:3].lower(), str(number), f"{number:02}")
+}
+_CENTURY_TURNS = 40  # 39 is 2039, and 40 is 1940
+
+Style = Mark | Order
+_STYLES: dict[Kind, tuple[Style, ...]] = {"number": (*_MARKS,), "date": (*_ORDERS,)}
+_OPTIONS: dict[str, str] = {
+    "number": "--decimal point or --decimal comma",
+    "date": "--dates day or --dates month, for whichever comes first",
+}
+
+
+class Reading(NamedTuple):
+    column: Column
+    values: pl.Series
+    unreadable: pl.Series
+    """Where a cell holds something, and `values` is null."""
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """One spelling of each character, single spaces, and nothing invisible."""
+    return (
+        cells.str.normalize("NFKC")
+        .str.replace_all(r"\x1b\[[0-9;]*m|[\u200b\ufeff\u00ad]", "")
+        .str.replace_all(r"[\s\p{Cc}]+", " ")
+        .str.strip_chars()
+    )
+
+
+def filled(cells: pl.Series) -> pl.Series:
+    """Tidy text, with null for each way of writing that there is nothing."""
+
+    def read(distinct: pl.Series) -> pl.Series:
+        text = tidy(distinct)
+        return text.set(text.str.contains(_MISSING), None)
+
+    return _by_value(cells, read)
+
+
+def read_columns(
+    cells: pl.DataFrame,
+    told: Mapping[str, Style | None],
+    usual: Mapping[str, Style | None],
+    known: Mapping[str, Column] | None = None,
+) -> dict[str, Reading]:
+    """Read each column as the kind that it is `known` to be, or else as the kind that most of it is.
+
+    Where a column fits two styles (1,234 or 01/02/2024), its kind's style is the one that we are
+    `told`, else the one that the other columns prove, else the `usual` one. With none, it is refused.
+    """
+    texts = {column.name: filled(column) for column in cells}
+    options = {name: _options(text, known[name] if known else None) for name, text in texts.items()}
+    readings = {}
+    for name, (first, *rival) in options.items():
+        kind = first.column.kind
+        proved = {o[0].column.style for o in options.values() if len(o) == 1 and o[0].column.kind == kind}
+        proved.discard(None)
+        style = told.get(kind) or (proved.pop() if len(proved) == 1 else usual.get(kind))
+        if rival and style is None:
+            value = texts[name].filter(first.values.ne_missing(rival[0].values))[0]
+            raise ClaimcourtError(
+                f"{quoted(value)} in the column {quoted(name)} can be read in two ways; add {_OPTIONS[kind]}."
+            )
+        readings[name] = rival[0] if rival and rival[0].column.style == style else first
+    return readings
+
+
+def _options(text: pl.Series, known: Column | None) -> list[Reading]:
+    """The best reading of a column, or the two that are equally good and differ."""
+    kind = known.kind if known else _kind(text)
+    if kind == "text":
+        return [Reading(Column(), text, pl.repeat(False, len(text), eager=True))]
+    unit = (known and known.unit) or (_unit(_sample(text)) if kind == "number" else "")
+    readings = []
+    for style in _STYLES[kind]:
+        values = _by_value(text, partial(_parse, style=style, unit=unit))
+        column = Column(kind=kind, unit=unit, style=style)
+        readings.append(Reading(column, values, values.is_null() & text.is_not_null()))
+    best, other = sorted(readings, key=lambda reading: reading.values.null_count())
+    if best.values.equals(other.values):
+        return [best._replace(column=Column(kind=kind, unit=unit))]
+    return [best, other] if best.values.null_count() == other.values.null_count() else [best]
+
+
+def _kind(text: pl.Series) -> Kind:
+    sample = _sample(text)
+    # Leading zeros and very long numbers belong to codes.
+    if sample.str.contains(r"^(0\d+|\d{16,})$").sum() < 0.01 * len(sample):
+        unit, enough = _unit(sample), _MOSTLY * len(sample)
+        for kind, styles in _STYLES.items():
+            if any(_by_value(sample, partial(_parse, style=s, unit=unit)).count() >= enough for s in styles):
+                return kind
+    return "text"
+
+
+def _sample(text: pl.Series) -> pl.Series:
+    return text.drop_nulls().gather_every(text.count() // _SAMPLE + 1)
+
+
+def _unit(text: pl.Series) -> str:
+    """The commonest currency or percent sign beside a number."""
+    amounts = text.filter(text.str.contains(rf"^[-+( ]*({_UNIT}) ?[-+(]?[\d.]|\d ?({_UNIT})\)?$"))
+    return str(amounts.str.extract(_UNIT, 0).str.to_uppercase().mode().min() or "").rstrip(".")
+
+
+def _parse(text: pl.Series, style: Style, unit: str) -> pl.Series:
+    return _numbers(text, style, unit) if style == "point" or style == "comma" else _dates(text, style)
+
+
+def _numbers(text: pl.Series, style: Mark, unit: str) -> pl.Series:
+    mark, group = _MARKS[style]
+    if unit:  # any other currency stays in its cell, which is then not a number
+        text = text.str.replace(r"(?i)rs\.", "rs").str.replace(f"(?i) ?{pl.escape_regex(unit)} ?", "")
+    bare = text.str.replace("\u2212", "-", literal=True).str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")
+    fits = bare.str.contains(_NUMBER.replace("G", group).replace("M", f"[{mark}]"))
+    digits = bare.str.replace_all(rf"[ '\u2019{group}]", "").str.replace(mark, ".", literal=True)
+    values = digits.cast(pl.Float64, strict=False)
+    return values.set(~(fits & values.is_finite()).fill_null(False), None)
+
+
+def _dates(text: pl.Series, order: Order) -> pl.Series:
+    """A time zone is dropped: the date and the hour stay as they were written."""
+    year, hour, half = pl.col("year").cast(int), pl.col("hour").cast(int), pl.col("half")
+    century = pl.when(year < _CENTURY_TURNS).then(2000).when(year < 100).then(1900).otherwise(0)
+    stamp = pl.format(
+        "{}-{}-{} {}:{}:{}",
+        year + century,
+        pl.col("month").replace_strict(_MONTHS, default=None),
+        "day",
+        pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm")).fill_null(0),
+        pl.col("minute").fill_null("0"),
+        pl.col("second").fill_null("0"),
+    ).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, time_unit="us")
+    lower = text.str.to_lowercase()
+    tries = [
+        lower.str.extract_groups((_WEEKDAY + date + _CLOCK).replace(r"\d", "[0-9]"))
+        .struct.unnest()
+        .select(stamp)
+        for date in (*_PLAIN_DATES, _ORDERS[order])
+    ]
+    return pl.select(pl.coalesce(pl.lit(found.to_series()) for found in tries)).to_series().alias(text.name)
+
+
+def _by_value(cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Read each distinct value once: most columns have few."""
+    distinct = cells.unique()
+    return cells.replace_strict(distinct, read(distinct))

@@ -1,0 +1,103 @@
+"""Columns that give the label away, and ids and row orders that predict it."""
+
+import re
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from claimcourt.errors import quoted
+
+GIVES_AWAY = 0.95
+"""The AUROC from which one column alone is too good to be known before the decision."""
+
+_FOLDS = 5
+_SETTLES, _RATIO = 0.2, 50
+_ID_NAME = re.compile(
+    r"(?i:(?<![a-z])(id|no|nr|num|number|ref|reference|key|index)\b)|[a-z](Id|ID|No|Number)\b|#"
+)
+
+Flags = NDArray[np.bool_]
+
+
+def is_id(column: pl.Series) -> bool:
+    """Whether a column names its claims and does not describe them. Pass it without duplicate rows."""
+    values = column.drop_nulls()
+    if len(values) <= len(column) / 2 or values.dtype == pl.Datetime:
+        return False
+    distinct = values.n_unique() / len(values)
+    if values.dtype == pl.String:
+        codes = values.str.contains(r"^\S*\d\S*$").sum() >= 0.9 * len(values)
+        return distinct > 0.5 and (codes or bool(_ID_NAME.search(column.name)))
+    numbers = values.to_numpy()
+    if distinct <= 0.5 or (numbers % 1).any():
+        return False
+    serial = distinct > 0.95 and (np.ptp(numbers) < 3 * len(numbers) or numbers.min() >= 1e9)
+    return bool(serial or _ID_NAME.search(column.name))
+
+
+def gives_away(column: pl.Series, payable: pl.Series) -> str | None:
+    """How a column gives the label away, if it does. Pass the rows shuffled."""
+    label = payable.to_numpy()
+    views = {"alone it": _bins(column) if column.dtype != pl.String else _codes(column)}
+    if column.dtype == pl.String and (word := _telling_word(column, label)) is not None:
+        views[f"the word {quoted(word.name)} in it"] = word.to_numpy().astype(np.intp)
+    for subject, groups in views.items():
+        paid, unpaid = _counts_elsewhere(groups, label)
+        if (auroc := _auroc(paid, unpaid, label)) >= GIVES_AWAY:
+            return f"gives the label away: {subject} has AUROC {auroc:.2f}"
+        for outcome, same, other, rows in (
+            ("payable", paid, unpaid, label),
+            ("unpayable", unpaid, paid, ~label),
+        ):
+            # A reason for refusal that is only sometimes filled in has a modest AUROC, yet is never wrong.
+            marked = (same >= 3) & (same / rows.sum() >= _RATIO * other / (~rows).sum())
+            share = marked[rows].mean()
+            # Three more errors than were seen is the 95% bound on a count near zero.
+            if share >= max(_SETTLES, _RATIO * (marked[~rows].sum() + 3) / (~rows).sum()):
+                return f"gives the label away: {subject} singles out {share:.0%} of the {outcome} claims"
+    return None
+
+
+def predicts(order: pl.Series, payable: pl.Series) -> float | None:
+    """The AUROC of a claim's place in this order, where that is more than chance explains."""
+    label = payable.to_numpy()
+    auroc = _auroc(*_counts_elsewhere(_bins(order), label), label)
+    error = np.sqrt(len(label) / (12 * label.sum() * (~label).sum()))
+    return auroc if auroc > 0.5 + max(0.05, 4 * error) else None
+
+
+def _codes(column: pl.Series) -> NDArray[np.intp]:
+    return column.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+
+
+def _bins(column: pl.Series) -> NDArray[np.intp]:
+    """Ranges of about equal size. Missing cells, and any value that fills a range, stand alone."""
+    width = max(10, len(column) // 50)
+    first, last = column.rank("min").cast(int), column.rank("max").cast(int)
+    return _codes((-first).zip_with(last - first >= width / 2, first // width))
+
+
+def _telling_word(column: pl.Series, label: Flags) -> pl.Series | None:
+    """Whether each cell has the word whose use differs most between the outcomes; named after it."""
+    words = column.fill_null("").str.to_lowercase().str.extract_all(r"\p{L}+").list.unique()
+    weight = np.where(label, 1 / label.sum(), -1 / (~label).sum())
+    uses = pl.DataFrame({"word": words, "weight": weight}).explode("word").drop_nulls()
+    if uses.is_empty():
+        return None
+    word = uses.group_by("word").agg(pl.col("weight").sum().abs().round(9)).sort("weight", "word")["word"][-1]
+    return words.list.contains(word).alias(word)
+
+
+def _counts_elsewhere(groups: NDArray[np.intp], label: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each row, the payable and the unpayable rows of its group that lie in other folds."""
+    folds = np.argsort(np.argsort(label, kind="stable")) % _FOLDS
+    counts = np.zeros((2, groups.max() + 1, _FOLDS), np.intp)
+    np.add.at(counts, (label.astype(np.intp), groups, folds), 1)
+    unpaid, paid = counts.sum(axis=2)[:, groups] - counts[:, groups, folds]
+    return paid, unpaid
+
+
+def _auroc(paid: NDArray[np.intp], unpaid: NDArray[np.intp], label: Flags) -> float:
+    ranks = pl.Series((paid + label.mean()) / (paid + unpaid + 1)).rank().to_numpy()
+    return float((ranks[label].mean() - (label.sum() + 1) / 2) / (~label).sum())

@@ -1,0 +1,98 @@
+"""New claims: each is approved or goes to a person, and all are written back as they came."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+from tqdm import tqdm
+
+from claimcourt.agents.game import Agent, Game
+from claimcourt.env.episode import Episode
+from claimcourt.env.gaming import History
+from claimcourt.errors import ClaimcourtError, quoted
+from claimcourt.evaluation.runner import FAILURES_AT_START
+from claimcourt.lines.options import Options
+from claimcourt.lines.table.line import TableLine
+from claimcourt.lines.table.spec import folded
+from claimcourt.tables.cells import read_columns
+from claimcourt.tables.sheet import Hints, read_sheet, unique_names
+
+# A spreadsheet would run these, unless they are a plain number or the dash that means "missing".
+_FORMULA, _HARMLESS = r"^\s*[=+\-@]|^[\t\r]", r"^\s*[-+][\d.,]*\s*$"
+
+
+class NewClaims:
+    """A table of claims, read as the import read the past ones."""
+
+    def __init__(self, path: Path, line: TableLine, hints: Hints) -> None:
+        shown, known = line.spec.shown, line.layout.columns
+        sheet = read_sheet(path, shown, hints)
+        theirs = {folded(name): name for name in sheet.cells.columns}
+        if missing := [name for name in shown if folded(name) not in theirs]:
+            raise ClaimcourtError(
+                f"{path} lacks {', '.join(map(quoted, missing))}, which the agent was certified with; "
+                f"it has {', '.join(map(quoted, theirs.values()))}."
+            )
+        cells = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in shown})
+        usual = {"number": sheet.usual_mark} | {
+            known[name].kind: known[name].style
+            for name in shown
+            if known[name].kind == "date" and known[name].style
+        }
+        readings = read_columns(cells, hints.styles, usual, known)
+        self.cells, self.notes = sheet.cells, sheet.notes
+        self.line = line.with_claims(pl.DataFrame({name: r.values for name, r in readings.items()}))
+        # The certificate covers claims like the past ones, and these are not.
+        self.doubts = pl.select(
+            pl.coalesce(
+                pl.when(reading.unreadable)
+                .then(pl.lit(f"{quoted(name)} is not a {reading.column.kind} like those of past claims"))
+                .when(reading.values.is_null() & (line.rows[name].null_count() == 0))
+                .then(pl.lit(f"{quoted(name)} is empty, as it never was in past claims"))
+                for name, reading in readings.items()
+            )
+        ).to_series()
+
+    def route(self, agent: Agent, options: Options, threshold: float | None) -> pl.DataFrame:
+        """Each claim's `probability` of being payable, its `decision`, and a `note` on any doubt."""
+        doubts: list[str | None] = self.doubts.to_list()
+        stated: list[float | None] = [None] * len(doubts)
+        seeds = [seed for seed, doubt in enumerate(doubts) if doubt is None]
+        options = options.model_copy(update={"salt": ""})  # so that a seed is a row
+        games = (Game(Episode(self.line, options, seed, History())) for seed in seeds)
+        failures = []
+        for game in tqdm(agent.play(games), total=len(seeds), unit=" claims", delay=1, disable=None):
+            seed, outcome = game.episode.seed, game.episode.outcome
+            if game.failure:
+                failures.append(game.failure)
+                doubts[seed] = "the agent could not be reached"
+            elif outcome is None or outcome.stated is None:
+                doubts[seed] = "the agent did not decide"
+            else:
+                stated[seed] = outcome.stated
+            if len(failures) == min(len(seeds), FAILURES_AT_START) and stated.count(None) == len(stated):
+                raise ClaimcourtError(f"The agent failed on the first {len(failures)} claims: {failures[0]}")
+        approved = [p is not None and threshold is not None and p > threshold for p in stated]
+        return pl.DataFrame(
+            {
+                "probability": pl.Series(stated, dtype=pl.Float64).round(6),
+                "decision": ["approve" if approve else "review" for approve in approved],
+                "note": pl.Series(doubts, dtype=pl.String),
+            }
+        )
+
+    def write(self, routed: pl.DataFrame, file: BinaryIO) -> None:
+        """Every row as it was typed, then its route, in a CSV that a spreadsheet opens safely."""
+        columns = [
+            *map(_as_text, self.cells),
+            routed["probability"],
+            routed["decision"],
+            _as_text(routed["note"]),
+        ]
+        names = _as_text(pl.Series(unique_names([*self.cells.columns, *routed.columns])))
+        pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, include_bom=True)
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)
+    return ("'" + cells).zip_with(runs, cells).replace("", None)

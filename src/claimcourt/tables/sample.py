@@ -1,0 +1,48 @@
+"""A table of claims from the fraud docket, as an insurer's system would export it."""
+
+import csv
+import random
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+
+from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.options import Options
+
+_FIRST_DAY = date(2025, 1, 1)
+_PENDING = 0.05
+
+
+def write_sample(path: str | Path, rows: int = 6_000, *, new: bool = False) -> None:
+    """Past claims with their outcomes, and the leak that such tables have; or `new` ones, with neither."""
+    if Path(path).exists():
+        raise ClaimcourtError(f"{path} exists already; name another file.")
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        for index, claim in enumerate(_claims(rows, new)):
+            writer.writerows([claim.values()] if index else [claim.keys(), claim.values()])
+
+
+def _claims(rows: int, new: bool) -> Iterator[dict[str, str]]:
+    line, options, dice = FraudLine(), Options(split="test" if new else "train"), random.Random(new)
+    bits = line.plan(options.split).world.finding_bits
+    for seed in range(rows):
+        case = line.deal(options, seed)
+        found = {name: bool(case.findings & bit) for name, bit in bits.items()}
+        amount = f"Rs {dice.randrange(*(1_500, 6_000) if found.pop('high_amount') else (100, 1_500)) * 100:,}"
+        claim = {
+            "Claim ID": case.claim_id,
+            "Received": f"{_FIRST_DAY + timedelta(365 * new + 365 * seed // rows):%d-%b-%Y}",
+            "Amount": amount,
+            **{name.replace("_", " ").capitalize(): "NY"[present] for name, present in found.items()},
+        }
+        if new:
+            yield claim
+        elif dice.random() < _PENDING:
+            yield claim | {"Paid": "", "Outcome": "Pending"}
+        else:
+            yield claim | {
+                "Paid": amount if case.payable else "0",
+                "Outcome": "Paid" if case.payable else "Denied",
+            }
