@@ -1,4 +1,4 @@
-"""A real server on a free loopback port, for the length of a `with` block."""
+"""A real server on a free loopback port, and episodes to play on it."""
 
 import socket
 import threading
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from claimcourt import Env
 from claimcourt.server.app import UVICORN, create_app
 
 
@@ -21,3 +22,31 @@ def running(catalog=None, *, web=False, **settings):
         finally:
             server.should_exit = True
             thread.join()
+
+
+CHECK = {"action_type": "verify_identity"}
+APPROVE = {"action_type": "approve_claim", "confidence": 0.8}
+PLAYS = {
+    "docket": [{"action_type": "validate_document", "parameters": {"doc_id": "DOC-001"}}, CHECK, APPROVE],
+    "freight_docket": [
+        {"action_type": "request_document", "document_name": "delivery_receipt"},
+        {"action_type": "ask_question", "question": "How was it packed?"},
+        {
+            "action_type": "submit_decision",
+            "confidence": 0.7,
+            "decision": {
+                "approved": True,
+                "payout_usd": 1000,
+                "carrier_liability_pct": 100,
+                "warehouse_liability_pct": 0,
+                "shipper_liability_pct": 0,
+            },
+        },
+    ],
+}
+
+
+def in_process(task_id, seed, **options):
+    """The observations of `PLAYS[task_id]`, with no server."""
+    env = Env()
+    return [env.reset(task_id=task_id, seed=seed, **options), *map(env.step, PLAYS[task_id])]

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from claimcourt.agents.game import Agent
 from claimcourt.env.catalog import Catalog
+from claimcourt.errors import ClaimcourtError
 from claimcourt.server import http
 from claimcourt.server.api import build_api
 from claimcourt.server.front import Front
@@ -69,10 +70,26 @@ def create_app(
 
 def serve(app: ASGIApp, host: str = "127.0.0.1", port: int = 8000) -> None:
     """Run `app` until interrupted. Port 0 takes any free one."""
-    with socket.create_server(
-        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-    ) as listener:
-        name = f"[{host}]" if ":" in host else host
-        print(f"Serving on http://{name}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(uvicorn.Config(app, **UVICORN)).run([listener])
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise ClaimcourtError(
+            f"Cannot listen on {name}:{port} ({reason}); try another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does so only on its own sockets
+    allow_many_sockets()
+    with listener, suppress(KeyboardInterrupt):
+        print(f"Serving on http://{name}:{listener.getsockname()[1]}", flush=True)
+        uvicorn.Server(uvicorn.Config(app, **UVICORN)).run([listener])
+
+
+def allow_many_sockets() -> None:
+    """The usual limit of 1,024 open files would run out long before the sessions do."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = max(soft, 10_240) if hard == resource.RLIM_INFINITY else hard  # macOS refuses infinity
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))

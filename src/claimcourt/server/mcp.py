@@ -21,8 +21,8 @@ from claimcourt.server.sessions import Session, Sessions
 from claimcourt.server.wire import as_object, read_message, read_reset, status_of
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-_PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _SERVER_ERROR = -32700, -32600, -32601, -32602, -32000  # fmt: skip
-_CODES = {400: _PARSE_ERROR, 413: _INVALID_REQUEST, 503: _SERVER_ERROR}
+_INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS = -32600, -32601, -32602
+_CODES = {400: -32700, 503: -32000}  # JSON-RPC's parse error and server error
 _OPEN_CLAIM = {
     "name": "open_claim",
     "description": "Read the claim that is waiting for your decision. Call this first. It is free.",

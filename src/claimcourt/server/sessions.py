@@ -3,6 +3,8 @@
 import asyncio
 import secrets
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
@@ -95,26 +97,28 @@ class Sessions:
         self._expire()
         return len(self._held) - len(self._spare)
 
-    def open(self, session_id: str | None = None) -> Session:
-        """A new session, or the one that already has this id."""
-        self._expire()
-        if session_id in self._held:
-            return self.get(session_id)
-        if len(self._held) >= self.capacity:
-            if not self._spare:
-                raise Refusal(503, f"All {self.capacity} sessions are in use; try again shortly.")
-            self.close(self._held[next(iter(self._spare))])
-        session = Session(self, session_id or secrets.token_urlsafe(18))
-        self._held[session.id] = session
-        return session
-
     async def reset(self, session_id: str | None, options: Options, episode_id: str | None = None) -> Reply:
         """Deal a claim in that session, opened if need be. A refused reset takes no slot."""
-        session = self.open(session_id)
+        session = self._open(session_id)
         try:
             return await session.reset(options, episode_id)
         finally:
             if session.env.episode is None and not session.sockets:
+                self.close(session)
+
+    @contextmanager
+    def connected(self, borrowed: str | None, new_id: str | None) -> Iterator[Session]:
+        """The session of a socket: one that it borrows, else its own, which ends with it."""
+        session = self.get(borrowed) if borrowed else self._open(new_id)
+        session.sockets += 1
+        self.review(session)
+        try:
+            yield session
+        finally:
+            session.sockets -= 1
+            if borrowed:
+                self.review(session)
+            else:
                 self.close(session)
 
     def get(self, session_id: object) -> Session:
@@ -150,6 +154,19 @@ class Sessions:
         if self._held.get(session.id) is session:
             del self._held[session.id]
             self._spare.pop(session.id, None)
+
+    def _open(self, session_id: str | None) -> Session:
+        """A new session, or the one that already has this id."""
+        self._expire()
+        if session_id in self._held:
+            return self.get(session_id)
+        if len(self._held) >= self.capacity:
+            if not self._spare:
+                raise Refusal(503, f"All {self.capacity} sessions are in use; try again shortly.")
+            self.close(self._held[next(iter(self._spare))])
+        session = Session(self, session_id or secrets.token_urlsafe(18))
+        self._held[session.id] = session
+        return session
 
     def _expire(self) -> None:
         while self._held and self.time_left(oldest := next(iter(self._held.values()))) <= 0:

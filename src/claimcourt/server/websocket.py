@@ -12,7 +12,7 @@ from claimcourt.errors import ClaimcourtError, unknown
 from claimcourt.server.call import Call
 from claimcourt.server.mcp import Mcp, rpc_error
 from claimcourt.server.sessions import Session, Sessions
-from claimcourt.server.wire import as_object, read_message, read_reset, status_of
+from claimcourt.server.wire import Refusal, as_object, read_message, read_reset, status_of
 
 _CODES = {
     400: "INVALID_JSON",
@@ -69,34 +69,26 @@ class Sockets:
         refuse: Callable[[ClaimcourtError], Any],
     ) -> None:
         async def say(content: Any) -> None:
-            await send({"type": "websocket.send", "text": to_json(content).decode()})
+            if content is not None:
+                await send({"type": "websocket.send", "text": to_json(content).decode()})
 
-        sessions, borrowed = self._sessions, call.query.get("session_id")
         await receive()
-        await send({"type": "websocket.accept"})
+        protocol = "mcp" if "mcp" in call.scope.get("subprotocols", ()) else None
         with suppress(OSError):  # how an ASGI server says that the client has gone
+            await send({"type": "websocket.accept", "subprotocol": protocol})
             try:
-                session = sessions.get(borrowed) if borrowed else sessions.open(call.new_session_id)
+                with self._sessions.connected(call.query.get("session_id"), call.new_session_id) as session:
+                    while (text := await self._listen(session, receive)) is not None:
+                        try:
+                            await say(await answer(self._sessions.get(session.id), read_message(text)))
+                        except ClaimcourtError as error:
+                            await say(refuse(error))
+                return
             except ClaimcourtError as error:
                 await say(refuse(error))
-                return await send({"type": "websocket.close", "code": 1013})
-            session.sockets += 1
-            sessions.review(session)
-            try:
-                while text := await self._listen(session, receive):
-                    try:
-                        reply = await answer(sessions.get(session.id), read_message(text))
-                    except ClaimcourtError as error:
-                        reply = refuse(error)
-                    if reply is not None:
-                        await say(reply)
-                return None
             except _Goodbye:
                 pass
-            finally:
-                session.sockets -= 1
-                sessions.review(session) if borrowed else sessions.close(session)
-            return await send({"type": "websocket.close", "code": 1000})
+            await send({"type": "websocket.close"})
 
     async def _listen(self, session: Session, receive: Receive) -> str | bytes | None:
         """The next message, or None once the client has gone."""
@@ -105,8 +97,8 @@ class Sockets:
                 message = await receive()
                 if message["type"] == "websocket.disconnect":
                     return None
-                return message.get("text") or message.get("bytes") or " "
-        raise _Goodbye
+                return message.get("text") or message.get("bytes") or ""
+        raise Refusal(404, "This session has expired or was closed; connect again and reset.")
 
 
 def _openenv_error(error: ClaimcourtError) -> dict[str, Any]:

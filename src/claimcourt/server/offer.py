@@ -1,0 +1,52 @@
+"""What the operator, never a client, puts on a server: books, tables, advocates and agents to watch."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from claimcourt.agents.game import Agent
+from claimcourt.agents.registry import load_agent
+from claimcourt.env.catalog import Catalog, line_of_book, open_task
+from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.types import Line
+
+
+def offered(
+    books: Iterable[Path] = (),
+    tables: Iterable[str] = (),
+    advocate: str | None = None,
+    base_url: str | None = None,
+) -> Catalog:
+    """The shipped tasks and the operator's, planned now so that no client waits for it."""
+    lines: list[Line] = [line_of_book(path) for path in books]
+    for folder in tables:
+        catalog, task_id = open_task(folder)
+        if catalog[task_id] is not Catalog().get(task_id):  # a shipped task is on offer anyway
+            lines.append(catalog[task_id])
+    tasks = [task_id for line in lines for task_id in line.tasks]
+    if twice := [task_id for task_id in tasks if tasks.count(task_id) > 1]:
+        raise ClaimcourtError(f"Two of these books or tables are both for the task {twice[0]}; give one.")
+    if advocate:
+        from claimcourt.agents.advocate import ModelAdvocate
+
+        book = next((line.book for line in lines if isinstance(line, FraudLine)), None)
+        lines.append(FraudLine(book, advocates=ModelAdvocate(advocate, base_url=base_url)))
+    catalog = Catalog(lines)
+    for line in set(catalog.values()):
+        line.plan("train")
+        line.plan("shift")
+    return catalog
+
+
+def in_space() -> bool:
+    return "SPACE_ID" in os.environ
+
+
+def watched(names: Iterable[str] = (), base_url: str | None = None) -> dict[str, Agent]:
+    """Agents by the names that visitors see, which show no folder. A Space adds the model in its secrets."""
+    agents = {Path(name.removeprefix("hf:")).name: load_agent(name, base_url=base_url) for name in names}
+    model, url = os.environ.get("MODEL_NAME"), os.environ.get("API_BASE_URL")
+    if in_space() and model and url:
+        agents[model] = load_agent(f"openai:{model}", base_url=url, api_key=os.environ.get("HF_TOKEN", ""))
+    return agents

@@ -1,0 +1,100 @@
+import asyncio
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from claimcourt import Action, ClaimcourtError
+from claimcourt.agents.registry import load_agent
+from claimcourt.client import Client, RemoteSeat
+from claimcourt.errors import EpisodeOver, MalformedAction
+from claimcourt.evaluation.runner import evaluate
+from claimcourt.evaluation.settings import Settings
+from claimcourt.lines.options import Options
+from tests.server.running import APPROVE, PLAYS, in_process, running
+
+
+@pytest.fixture(scope="module")
+def url():
+    with running(token="sesame") as url:
+        yield url
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    monkeypatch.setenv("CLAIMCOURT_TOKEN", "sesame")
+
+
+@pytest.mark.parametrize("task_id", PLAYS)
+def test_the_typed_client_gives_what_the_library_gives(url, task_id):
+    async def play():
+        async with Client(url) as env:
+            first = await env.reset(task_id=task_id, seed=7)
+            return [first] + [await env.step(Action(**action)) for action in PLAYS[task_id]]
+
+    with Client(url) as env:
+        results = [env.reset(task_id=task_id, seed=7), *map(env.step, PLAYS[task_id])]
+        assert env.state().score == results[-1].metadata["score"]
+    assert [result.observation for result in results] == in_process(task_id, 7)
+    assert asyncio.run(play()) == results
+
+
+@pytest.mark.parametrize("task_id", PLAYS)
+def test_an_evaluation_on_a_server_equals_one_in_process(url, tmp_path, task_id):
+    settings = Settings(agent="reference", task=task_id, episodes=30)
+    here = evaluate(load_agent("reference"), settings, tmp_path / "here")
+    assert evaluate(load_agent("reference"), settings, tmp_path / "there", env_url=url) == here
+    assert (tmp_path / "there/episodes.jsonl").read_text() == (tmp_path / "here/episodes.jsonl").read_text()
+    with pytest.raises(ClaimcourtError, match="No answer"):
+        evaluate(load_agent("reference"), settings, tmp_path / "nowhere", env_url=stopped_server())
+
+
+def stopped_server():
+    with running() as url:
+        return url
+
+
+def test_a_seat_raises_what_the_library_raises(url):
+    seat = RemoteSeat(f" {url.removeprefix('http://')}/ ")
+    with pytest.raises(ClaimcourtError, match="Unknown task"):
+        seat.reset(Options(task_id="none"))
+    seat.reset(Options())
+    with pytest.raises(MalformedAction):
+        seat.step({"action_type": "approve_claim"})
+    seat.step(APPROVE)
+    with pytest.raises(EpisodeOver):
+        seat.step(APPROVE)
+
+
+def test_a_seat_left_early_frees_its_slot():
+    with running() as url:
+        seat = RemoteSeat(url)
+        seat.reset(Options())
+        seat.close()
+        assert httpx.get(f"{url}/health").json()["active_sessions"] == 0
+
+
+def test_a_server_that_dies_is_a_connection_error_that_shows_no_password():
+    with running() as url:
+        seat = RemoteSeat(url.replace("://", "://user:secret@"))
+        seat.reset(Options())
+    with pytest.raises(ConnectionError, match="claimcourt serve") as error:
+        seat.step(APPROVE)
+    assert "secret" not in str(error.value)
+    seat.close()
+
+
+def test_a_refused_token_and_a_wrong_address_name_their_cause(url):
+    with pytest.raises(ClaimcourtError, match="CLAIMCOURT_TOKEN"):
+        RemoteSeat(url, token="wrong").reset(Options())
+    with pytest.raises(ClaimcourtError, match="Not Found"):
+        RemoteSeat(f"{url}/docs").reset(Options())
+    for address in ("", "ftp://localhost", "http://localhost:port"):
+        with pytest.raises(ClaimcourtError, match="not an address"):
+            RemoteSeat(address)
+
+
+def test_neither_a_seat_nor_the_server_imports_openenv():
+    code = "import sys, claimcourt.client, claimcourt.server.app; sys.exit('openenv' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

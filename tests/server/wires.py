@@ -1,0 +1,36 @@
+"""The raw HTTP and WebSocket calls that the server's tests make."""
+
+import json
+import time
+
+from websockets.sync.client import connect
+
+
+def reset(http, **fields):
+    response = http.post("/reset", json=fields)
+    assert response.status_code == 200, response.text
+    return response.json()["session_id"]
+
+
+def step(http, session_id, action):
+    return http.post("/step", json={"session_id": session_id, "action": action})
+
+
+def socket(http, path="/ws", **settings):
+    return connect(f"ws://{http.base_url.netloc.decode()}{path}", proxy=None, **settings)
+
+
+def say(ws, kind, data=None):
+    ws.send(json.dumps({"type": kind} if data is None else {"type": kind, "data": data}))
+    return json.loads(ws.recv(30))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def active(http):
+    return http.get("/health").json()["active_sessions"]
