@@ -17,7 +17,9 @@ def command(
     agent: Annotated[str, Option(help=_AGENTS)],
     out: Annotated[Path, Option(help="The run's folder. The same command on the same folder resumes.")],
     task: Annotated[str, Option(help="A task's id, or the folder of an imported table.")] = "docket",
-    episodes: Annotated[int, Option(help="How many claims.")] = 200,
+    episodes: Annotated[
+        int | None, Option(help="How many claims. Default: 200, or all of a table's.")
+    ] = None,
     seed: Annotated[int, Option(help="Which claims. Runs with the same seed can be compared.")] = 0,
     split: Annotated[str, Option(help="train, test or shift.")] = "test",
     detail: Annotated[str | None, Option(help="full, or brief. An hf: folder has its own default.")] = None,
@@ -50,12 +52,17 @@ def command(
 
     from claimcourt.agents import registry
     from claimcourt.evaluation import store
+    from claimcourt.evaluation.report import text
     from claimcourt.evaluation.runner import Settings, evaluate
 
     index, _, count = shard.partition("/")
     if not (index.isdecimal() and count.isdecimal()):
         raise ClaimcourtError(f"--shard should be i/n, such as 1/4, and not {quoted(shard)}.")
-    given |= {"shard": (index, count), "detail": detail or "full"}
+    given |= {
+        "shard": (index, count),
+        "detail": detail or registry.trained_detail(agent) or "full",
+        "weights": registry.weights_digest(agent),
+    }
     if base_url:
         from claimcourt.agents.endpoint import origin
 
@@ -68,6 +75,4 @@ def command(
         raise ClaimcourtError(explain(error, "Bad option")) from None
     options = {name: given[name] for name in _FOR_THE_AGENT if given.get(name, False) is not False}
     summary = evaluate(lambda: registry.load_agent(agent, **options), settings, out, env_url=env_url)
-    for name, metric in summary.metrics.items():
-        print(f"{name:<24}{metric.value:>8.3f}")
-    print(out / store.REPORT)
+    print(f"{text.summary(summary)}\n\nReport: {out / store.REPORT}")

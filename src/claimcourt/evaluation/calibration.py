@@ -1,4 +1,4 @@
-"""How well stated probabilities match outcomes. NaN is a probability never stated, and counts at its worst."""
+"""How well stated probabilities match outcomes. NaN is one never stated, and counts at its worst."""
 
 import math
 
@@ -16,10 +16,6 @@ def bins(stated: Floats) -> NDArray[np.intp]:
     # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
     place = np.minimum(np.floor(stated * BINS + 1e-9), BINS - 1)
     return np.nan_to_num(place, nan=BINS).astype(np.intp)
-
-
-def distance(stated: Floats, truth: Floats) -> Floats:
-    return np.where(np.isnan(stated), np.maximum(truth, 1 - truth), np.abs(stated - truth))
 
 
 def ece(stated: Floats, payable: Floats) -> Estimate:
@@ -62,3 +58,12 @@ def auroc(stated: Floats, payable: Floats) -> Estimate | None:
 def _share_below(scores: Floats, others: Floats) -> Floats:
     others = np.sort(others)
     return (others.searchsorted(scores, "left") + others.searchsorted(scores, "right")) / (2.0 * len(others))
+
+
+def risk(stated: Floats, payable: Floats, coverage: Floats) -> Floats:
+    """The share called wrongly among the surest `coverage` of claims. Ties are broken evenly."""
+    stated = np.where(np.isnan(stated), 1 - payable, stated).round(12)
+    wrong = (1 + np.sign(np.abs(stated - payable) - 0.5)) / 2  # an even chance is half wrong
+    _, rank = np.unique(-np.abs(stated - 0.5).round(12), return_inverse=True)
+    kept, errors = np.cumsum([0, *np.bincount(rank)]), np.cumsum([0, *np.bincount(rank, wrong)])
+    return np.interp(coverage * len(stated), kept, errors) / (coverage * len(stated))

@@ -1,12 +1,11 @@
 """A run's metrics. One that its task cannot support is absent."""
 
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from claimcourt.evaluation import calibration, store
+from claimcourt.evaluation import calibration
 from claimcourt.evaluation.intervals import Estimate, Metric, mean, ratio, share
 from claimcourt.evaluation.run import Run
 
@@ -31,10 +30,6 @@ class Summary(BaseModel):
     notes: list[str]
     """What a reader must know before trusting the figures."""
 
-    def write(self, path: Path) -> None:
-        with store.replacing(path) as file:
-            file.write(self.model_dump_json(indent=2).encode() + b"\n")
-
 
 def summarise(run: Run) -> Summary:
     return Summary(
@@ -50,7 +45,7 @@ def estimates(run: Run) -> dict[str, Estimate]:
         return {}
     column, manifest = run.numbers, run.manifest
     stated, payable = column["stated"], column["payable"]
-    found: dict[str, Estimate | None] = {"reward": mean(column["score"])}
+    found: dict[str, Estimate | None] = {"reward": mean(column["reward"])}
     if run.has_book:
         margin = column["reference"] - column["blind"]
         if not manifest.is_slice and margin.mean() >= LEAST_MARGIN:
@@ -60,21 +55,21 @@ def estimates(run: Run) -> dict[str, Estimate]:
             "regret_investigating": mean(column["investigating"]),
             "regret_deciding": mean(column["deciding"], least=0),
             "regret_misstating": mean(column["misstating"], least=0),
-            "posterior_gap": mean(calibration.distance(stated, column["posterior"]).round(12), 0, 1),
+            "posterior_gap": mean(column["posterior_gap"], 0, 1),
         }
     if states_confidence(run):
         found |= {
-            "brier": share(calibration.distance(stated, payable) ** 2),
+            "brier": share(column["brier"]),
             "ece": calibration.ece(stated, payable),
             "ece_floor": Estimate(calibration.ece_floor(stated), np.zeros(len(run))),
             "auroc": calibration.auroc(stated, payable),
-            "matrix_score": mean(column["matrix"]),
+            "matrix_score": mean(column["matrix_score"]),
         }
     found |= {
-        "accuracy": share(column["right"]),
-        "referral_rate": share(column["referred"]) if manifest.can_refer else None,
-        "invalid_rate": share(column["invalid"]),
-        "undecided_rate": share(column["undecided"]),
+        "accuracy": share(column["accuracy"]),
+        "referral_rate": share(column["referral_rate"]) if manifest.can_refer else None,
+        "invalid_rate": share(column["invalid_rate"]),
+        "undecided_rate": share(column["undecided_rate"]),
         "steps": mean(column["steps"], 0, manifest.max_steps),
     }
     if run.has_book:
@@ -105,7 +100,7 @@ def notes(run: Run) -> list[str]:
     if attempted < manifest.planned:
         shards = f"{len(run.folders)} of {settings.shard[1]} shards: " if settings.shard[1] > 1 else ""
         found.append(f"This is part of a run ({shards}{attempted:,} of {manifest.planned:,} episodes).")
-    if manifest.planned < settings.episodes:
+    if settings.episodes and manifest.planned < settings.episodes:
         found.append(
             f"The {settings.split} split has only {manifest.planned:,} claims, "
             f"so the run stops there and not at {settings.episodes:,}."

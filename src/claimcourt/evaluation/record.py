@@ -27,12 +27,21 @@ class Step(TypedDict):
     """The exact probability that the claim is payable, after this step."""
 
 
+class Refusal(TypedDict):
+    """A reply that could not be read, after so many turns."""
+
+    turn: int
+    reply: str
+    reason: str
+
+
 class Reference(TypedDict):
     """What the book says about one claim. Rewards are `expected`."""
 
     checks: list[str]
     decision: str
     confidence: float
+    posterior: float
     reward: float
     blind_reward: float
     intake_posterior: float
@@ -63,9 +72,7 @@ class Record(TypedDict):
     efficiency: float
     steps: int
     illegal: int
-    unreadable: int
-    misread: str
-    """The last reply that could not be read."""
+    refused: list[Refusal]
     usage: Usage
     lost: Lost | None
     reference: Reference | None
@@ -108,15 +115,14 @@ def record(game: Game) -> Record:
         score=metadata["score"],
         scores=metadata["scores"],
         components=metadata["components"],
-        matrix_score=metadata["calibration_score"],
+        matrix_score=rewards.matrix(outcome),
         gaming_penalty=outcome.gaming,
         ambiguity=outcome.ambiguity,
         evidence=settlement.evidence,
         efficiency=settlement.efficiency,
         steps=outcome.steps,
         illegal=episode.illegal,
-        unreadable=game.unreadable,
-        misread=getattr(game, "misread", ""),
+        refused=[Refusal(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
         usage=usage(game),
         lost=lost(episode, outcome, plan) if plan else None,
         reference=_reference(case, plan) if plan else None,
@@ -126,9 +132,7 @@ def record(game: Game) -> Record:
                 action=dict(turn.action),
                 message=turn.message,
                 reward=turn.reward,
-                posterior=plan.world.belief(getattr(turn, "opened", 0), case.findings).payable
-                if plan
-                else None,
+                posterior=plan.world.belief(turn.opened, case.findings).payable if plan else None,
             )
             for turn in game.turns
         ],
@@ -141,6 +145,7 @@ def _reference(case: Case, plan: Plan) -> Reference:
         checks=plan.route(case.findings),
         decision=plan.world.stakes.names[ending.decision],
         confidence=ending.confidence,
+        posterior=ending.payable,
         reward=ending.reward,
         blind_reward=blind.value,
         intake_posterior=blind.payable,

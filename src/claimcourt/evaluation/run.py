@@ -61,7 +61,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
     costliest: list[tuple[float, int, Record]] = []
     for row, record in enumerate(records):
         seeds.append(record["seed"])
-        measured = _numbers(record, manifest)
+        measured = measure(record, manifest.max_steps)
         for name, value in measured.items():
             rows, values = numbers[name]
             rows.append(row)
@@ -94,31 +94,41 @@ def _column(length: int, blank: float | str, rows: Sequence[int], values: Sequen
     return column
 
 
-def _numbers(record: Record, manifest: Manifest) -> dict[str, float]:
-    undecided = record["decision"] is None
+def measure(record: Record, max_steps: int) -> dict[str, float]:
+    """One episode's numbers. One that a metric is the mean of has that metric's name."""
+    stated, undecided = record["stated"], record["decision"] is None
+
+    def distance(truth: float) -> float:
+        return max(truth, 1 - truth) if stated is None else round(abs(stated - truth), 12)
+
     numbers: dict[str, Any] = {
-        "score": record["score"],
-        "matrix": record["matrix_score"],
         "payable": record["payable"],
         "approves": record["approves"],
-        "right": record["right"],
-        "stated": nan if record["stated"] is None else record["stated"],
-        "undecided": undecided,
-        "invalid": undecided or record["illegal"] > 0 or record["unreadable"] > 0,
+        "stated": nan if stated is None else stated,
+        "reward": record["score"],
+        "brier": distance(record["payable"]) ** 2,
+        "matrix_score": record["matrix_score"],
+        "accuracy": float(record["right"]),
+        "undecided_rate": float(undecided),
+        "invalid_rate": float(undecided or record["illegal"] > 0 or len(record["refused"]) > 0),
         # Dropping out saves nothing: the claim still lands on a person's desk, after every step.
-        "referred": undecided or record["decision"] == Escalate.name,
-        "steps": manifest.max_steps if undecided else record["steps"],
+        "referral_rate": float(undecided or record["decision"] == Escalate.name),
+        "steps": max_steps if undecided else record["steps"],
         "gaming_penalty": record["gaming_penalty"],
         **{f"scores.{name}": value for name, value in record["scores"].items()},
         **{f"components.{name}": value for name, value in record["components"].items()},
     }
-    if (lost := record["lost"]) and (reference := record["reference"]):
+    lost, reference, posterior = record["lost"], record["reference"], record["posterior"]
+    if lost and reference and posterior is not None:
         numbers |= {
             **lost,
             "regret": lost["investigating"] + lost["deciding"] + lost["misstating"],
-            "posterior": record["posterior"],
+            "posterior": posterior,
+            "posterior_gap": distance(posterior),
             "reference": reference["reward"],
             "blind": reference["blind_reward"],
+            "reference_stated": reference["posterior"],
+            "blind_stated": reference["intake_posterior"],
         }
     return numbers
 

@@ -1,4 +1,4 @@
-"""Playing a run: every episode goes to disk as it ends, and a second call takes up where the first stopped."""
+"""Playing a run: each episode goes to disk as it ends, and a second call takes up where the first left."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -6,12 +6,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from claimcourt.agents.game import Agent, Game, Seat
-from claimcourt.env.catalog import open_task
-from claimcourt.env.episode import Episode
-from claimcourt.env.gaming import History
+from claimcourt.agents.game import Agent, Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
+from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.metrics import Summary, summarise
 from claimcourt.evaluation.record import Failure, record, usage
 from claimcourt.evaluation.report import write_runs
@@ -32,43 +30,31 @@ def evaluate(
     `agent` may be a function that loads one. It is called only once the settings have been accepted.
     """
     out = Path(out)
-    catalog, task_id = open_task(settings.task, settings.book)
-    line, options = catalog.line(task_id), settings.options(task_id)
-    manifest = Manifest.of(settings, line, options)
+    dealer = Dealer(settings, env_url)
+    manifest = Manifest.of(settings, dealer.episode(dealer.seeds[0]))
     index, count = settings.shard
-    seeds = settings.seeds(line.size(settings.split))[index - 1 :: count]
+    seeds = dealer.seeds[index - 1 :: count]
     if not seeds:
         raise ClaimcourtError(f"Shard {index}/{count} of {manifest.planned} episodes has none to play.")
-
-    def episode(seed: int) -> Episode:
-        return Episode(line, options, seed, History())  # alone in its history: gaming is priced afterwards
-
-    episode(seeds[0])  # options that do not fit the task are refused before anything is loaded or written
     store.check_free(out, manifest)
     player = agent if hasattr(agent, "play") else agent()
     with store.reserved(out, manifest):
         scored, lost = store.offsets(out), {failure["seed"] for failure in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.
         todo = sorted((seed for seed in seeds if seed not in scored), key=lost.__contains__)
-        games = (Game(episode(seed), _seat(env_url)) for seed in todo)
-        cause = _play(player.play(games), todo, len(seeds), out)
+        try:
+            cause = _play(player.play(map(dealer.game, todo)), todo, len(seeds), out)
+        except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
+            cause = str(error)
         run = read_run([out], manifest, store.rewritten(out, store.records([out], manifest)))
         summary = summarise(run)
-        summary.write(out / store.SUMMARY)
+        store.write(out / store.SUMMARY, summary.model_dump_json(indent=2))
         write_runs([run], out / store.REPORT)
     if cause:
         raise ClaimcourtError(f"{cause.rstrip('.')}. The same command resumes the run.")
     if not len(run):
         raise ClaimcourtError(f"Every episode failed: {next(iter(run.failed.values()))}")
     return summary
-
-
-def _seat(env_url: str | None) -> Seat | None:
-    if env_url is None:
-        return None
-    from claimcourt.client import RemoteSeat
-
-    return RemoteSeat(env_url)
 
 
 def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> str | None:

@@ -3,11 +3,13 @@
 import platform
 import random
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from claimcourt import __version__
+from claimcourt.env.episode import Episode
 from claimcourt.lines.actions import Name
 from claimcourt.lines.decisions import Escalate
 from claimcourt.lines.options import (
@@ -20,25 +22,21 @@ from claimcourt.lines.options import (
     Scheme,
     Split,
 )
-from claimcourt.lines.types import Line
 
+EPISODES = 200
 MAX_EPISODES = 1_000_000
 
 
-class Settings(BaseModel):
-    """All that decides a run's results. How fast it goes, and over what transport, does not."""
+class Claims(BaseModel):
+    """Which claims are dealt, and how they are shown and scored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    agent: str
-    """The agent's name, for the record."""
-    label: Name | None = None
-    """What a report calls this run. By default, the agent's name."""
     task: str = "docket"
     book: str | None = None
-    episodes: Annotated[int, Field(ge=1, le=MAX_EPISODES)] = 200
+    episodes: Annotated[int, Field(ge=1, le=MAX_EPISODES)] | None = None
+    """By default EPISODES, or the whole split of a table."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    shard: tuple[int, int] = (1, 1)
     split: Split = "test"
     salt: Name = ""
     detail: Detail = "full"
@@ -48,6 +46,36 @@ class Settings(BaseModel):
     coverage_type: Cover | None = None
     jurisdiction: Jurisdiction | None = None
     difficulty: Difficulty | None = None
+
+    @field_validator("task", "book", mode="before")
+    @classmethod
+    def _may_be_a_path(cls, value: object) -> object:
+        return str(value) if isinstance(value, Path) else value
+
+    def options(self, task_id: str) -> Options:
+        return Options(task_id=task_id, **self.model_dump(include=set(Options.model_fields) - {"seed"}))
+
+    def seeds(self, size: int | None) -> Sequence[int]:
+        """The seeds of the whole run. Where claims have no end, no two values of `seed` share one."""
+        if size is None:
+            first = self.seed * MAX_EPISODES
+            return range(first, first + (self.episodes or EPISODES))
+        rows = list(range(size))
+        if self.seed:
+            random.Random(self.seed).shuffle(rows)
+        return sorted(rows[: self.episodes])
+
+
+class Settings(Claims):
+    """All that decides a run's results. How fast it goes, and over what transport, does not."""
+
+    agent: str
+    """The agent's name, for the record."""
+    label: Name | None = None
+    """What a report calls this run. By default, the agent's name."""
+    shard: tuple[int, int] = (1, 1)
+    weights: str | None = None
+    """A hash of a trained folder's weights, which may be trained again under the same name."""
     mode: Literal["menu", "free"] | None = None
     endpoint: str | None = None
     """The host of an `openai:` agent: two servers may give different models one name."""
@@ -63,19 +91,6 @@ class Settings(BaseModel):
         if not 0 <= index <= count or count < 1:
             raise ValueError("should be i/n, with i from 1 to n")
         return index or count, count
-
-    def options(self, task_id: str) -> Options:
-        return Options(task_id=task_id, **self.model_dump(include=set(Options.model_fields) - {"seed"}))
-
-    def seeds(self, size: int | None) -> Sequence[int]:
-        """The seeds of the whole run. Where claims have no end, no two values of `seed` share one."""
-        if size is None:
-            first = self.seed * MAX_EPISODES
-            return range(first, first + self.episodes)
-        rows = list(range(size))
-        if self.seed:
-            random.Random(self.seed).shuffle(rows)
-        return sorted(rows[: self.episodes])
 
 
 class Manifest(BaseModel):
@@ -100,15 +115,18 @@ class Manifest(BaseModel):
     can_refer: bool
 
     @classmethod
-    def of(cls, settings: Settings, line: Line, options: Options) -> "Manifest":
-        task = line.tasks[options.task_id]
+    def of(cls, settings: Settings, episode: Episode) -> "Manifest":
+        """`episode` is any one of the run's."""
+        line, task, options = episode.line, episode.task, episode.options
+        if settings.task != task.task_id and Path(settings.task).is_dir():
+            settings = settings.model_copy(update={"task": str(Path(settings.task).resolve())})
         return cls(
             settings=settings,
             versions={"claimcourt": __version__, "python": platform.python_version()},
             line=line.name,
             digest=line.digest,
             task_id=task.task_id,
-            scheme=options.reward or task.reward,
+            scheme=episode.scheme,
             planned=len(settings.seeds(line.size(options.split))),
             max_steps=task.max_steps,
             is_slice=task.is_slice or options.narrows,

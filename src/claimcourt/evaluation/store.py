@@ -15,7 +15,7 @@ from claimcourt.evaluation.record import Failure, Record, with_gaming
 from claimcourt.evaluation.settings import Manifest
 
 MANIFEST, EPISODES, FAILURES = "run.json", "episodes.jsonl", "failures.jsonl"
-SUMMARY, REPORT = "summary.json", "report.html"
+SUMMARY, COMPARISON, REPORT = "summary.json", "comparison.json", "report.html"
 
 _SEED = re.compile(rb'"seed": ?(\d+)')
 _RECORD, _FAILURE = TypeAdapter(Record), TypeAdapter(Failure)
@@ -61,9 +61,13 @@ def reserved(folder: Path, manifest: Manifest) -> Iterator[None]:
         check_free(folder, manifest)
         if (folder / MANIFEST).exists() and read_manifest(folder).difference(manifest):
             (folder / FAILURES).unlink(missing_ok=True)  # all that the other run left
-        with replacing(folder / MANIFEST) as file:
-            file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
+        write(folder / MANIFEST, manifest.model_dump_json(indent=2))
         yield
+
+
+def write(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(f"{text}\n".encode(errors="replace"))  # a model's text may hold half of a surrogate pair
 
 
 @contextmanager
@@ -119,7 +123,7 @@ def records(folders: Sequence[Path], manifest: Manifest) -> Iterator[Record]:
 
 
 def rewritten(folder: Path, ordered: Iterable[Record]) -> Iterator[Record]:
-    """Pass the episodes on, and leave them on disk in this order: a resumed run then equals an unbroken one."""
+    """Pass the episodes on and leave them on disk in this order, so a resumed run equals an unbroken one."""
     with replacing(folder / EPISODES) as file:
         for record in ordered:
             file.write(as_line(record))

@@ -1,0 +1,70 @@
+"""How each metric is named, explained and printed."""
+
+from typing import NamedTuple
+
+from claimcourt.evaluation.intervals import Metric
+from claimcourt.evaluation.report.verdict import leans
+
+
+class Term(NamedTuple):
+    title: str
+    meaning: str
+    better: int = 0
+    """1 where more is better, -1 where less is, and 0 where neither."""
+    digits: str = ".3f"
+
+    def show(self, value: float, sign: str = "") -> str:
+        text = format(value, sign + self.digits)
+        return format(0.0, self.digits) if not text.strip("+-0.%") else text
+
+    def interval(self, metric: Metric, sign: str = "") -> str:
+        if metric.low is None or metric.high is None:
+            return "no interval"
+        return f"{self.show(metric.low, sign)} to {self.show(metric.high, sign)}"
+
+    def change(self, difference: Metric) -> str:
+        side = leans(difference)
+        if side and not self.better:
+            return "higher" if side > 0 else "lower"
+        return {1: "better", -1: "worse", 0: "no clear change"}[side * self.better]
+
+
+MAIN = {
+    "reward": Term("Reward", "The mean score.", 1),
+    "skill": Term("Skill", "0 is deciding blind and 1 is the best possible.", 1, ".2f"),
+    "regret": Term("Regret", "Expected reward lost against the reference.", -1),
+    "posterior_gap": Term("Posterior gap", "Mean distance from the exact probability.", -1),
+    "brier": Term("Brier score", "Squared error of the stated probability.", -1),
+    "ece": Term("ECE", "Calibration error against outcomes, in ten bins.", -1),
+    "auroc": Term("AUROC", "How well it ranks payable claims; 0.5 is chance.", 1),
+    "accuracy": Term("Accuracy", "Decisions that match the ground truth.", 1, ".1%"),
+    "matrix_score": Term("Matrix score", "The mean cell of the confidence matrix.", 1),
+    "referral_rate": Term("Referral rate", "Claims escalated or left undecided.", 0, ".1%"),
+    "invalid_rate": Term("Invalid rate", "Episodes with a bad reply or action, or no decision.", -1, ".1%"),
+    "steps": Term("Steps", "Actions a claim, the decision included.", 0, ".1f"),
+}
+LOSSES = {
+    "regret_investigating": Term(
+        "Investigating", "Checks skipped that were worth making, and checks paid for that were not.", -1
+    ),
+    "regret_deciding": Term(
+        "Deciding", "A worse decision than its own evidence called for, and penalties.", -1
+    ),
+    "regret_misstating": Term("Misstating confidence", "Saying another probability than the exact one.", -1),
+}
+_OTHERS = {
+    "ece_floor": Term("ECE floor", "The ECE that a perfectly calibrated agent would show here."),
+    "undecided_rate": Term("Undecided rate", "Episodes that ended with no decision.", -1, ".1%"),
+    "reference_reward": Term("Reference reward", "The best agent's expected reward on these claims."),
+    "blind_reward": Term("Blind reward", "The best expected reward from the intake alone."),
+    "gaming_penalty": Term("Gaming penalty", "The price of hiding behind one confidence label.", -1),
+}
+
+
+def term(name: str) -> Term:
+    if known := (MAIN | LOSSES | _OTHERS).get(name):
+        return known
+    if name.startswith("reward_"):
+        scheme = name.removeprefix("reward_")
+        return Term(f"Reward: {scheme}", f"The mean score under the {scheme} scheme.", 1)
+    return Term(name.replace("_", " ").capitalize(), "")

@@ -1,0 +1,38 @@
+"""A run or a comparison as the terminal shows it."""
+
+from claimcourt.evaluation.compare import Comparison
+from claimcourt.evaluation.metrics import Summary
+from claimcourt.evaluation.report.glossary import LOSSES, MAIN
+
+_SHOWN = MAIN | LOSSES
+
+
+def summary(summary: Summary) -> str:
+    counts, metrics = summary.episodes, summary.metrics
+    used = [f"{count:,} {name.replace('_', ' ')}" for name, count in summary.usage.items() if count]
+    lines = [
+        ", ".join(
+            [f"{counts.attempted:,} attempted, {counts.scored:,} scored, {counts.failed:,} failed", *used]
+        )
+    ]
+    lines += ["", f"{'':<22}{'value':>8}   95% interval"]
+    for name, metric in metrics.items():
+        if term := _SHOWN.get(name):
+            floor = f"   (floor {term.show(metrics['ece_floor'].value)})" if name == "ece" else ""
+            lines.append(f"{name:<22}{term.show(metric.value):>8}   {term.interval(metric)}{floor}")
+    return "\n".join([*lines, *(f"\n{note}" for note in summary.notes)])
+
+
+def comparison(comparison: Comparison) -> str:
+    *_, last = comparison.runs
+    lines = []
+    for label, differences in comparison.differences.items():
+        lines += [f"From {label} to {last}, on the same {comparison.claims:,} claims", ""]
+        lines.append(f"{'':<22}{'from':>8}{'to':>8}{'change':>8}   95% interval")
+        for name, change in differences.items():
+            if term := _SHOWN.get(name):
+                sides = "".join(f"{term.show(comparison.runs[run][name].value):>8}" for run in (label, last))
+                interval = f"{term.interval(change, '+'):<20}{term.change(change)}"
+                lines.append(f"{name:<22}{sides}{term.show(change.value, '+'):>8}   {interval}")
+        lines.append("")
+    return "\n".join([*lines, *comparison.notes]).rstrip()

@@ -1,0 +1,118 @@
+"""What a run comes to, in plain words."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from claimcourt.evaluation.intervals import Metric, mean
+from claimcourt.evaluation.run import Run
+from claimcourt.lines.decisions import Escalate
+
+_FEW = 30
+_NOTICEABLE = 0.02
+_CLOSE = 0.05
+_LOSSES = {
+    "regret_investigating": "investigating badly",
+    "regret_deciding": "deciding badly on what it had seen",
+    "regret_misstating": "misstating its confidence",
+}
+
+
+class Verdict(NamedTuple):
+    headline: str
+    sentences: list[str]
+
+
+def verdict(run: Run, metrics: Mapping[str, Metric]) -> Verdict:
+    if not len(run):
+        return Verdict("No episode was scored.", [])
+    undecided = int(run.numbers["undecided_rate"].sum())
+    spoke = run.where(~np.isnan(run.numbers["stated"]))
+    if 2 * undecided >= len(run):
+        headline, sentences = f"It left {undecided / len(run):.0%} of its claims undecided.", []
+    elif not len(spoke):
+        headline = f"It scores {metrics['reward'].value:.2f} a claim."
+        sentences = ["It stated no confidence, and this task asks for none."]
+    else:
+        headline, sentences = _confidence(spoke, metrics)
+    sentences += _earnings(metrics)
+    if undecided:
+        sentences.append(
+            f"It never decided {undecided:,} of {claims(len(run))}, and every figure counts those at their worst."
+        )
+    if len(run) < _FEW:
+        sentences.append(f"With only {claims(len(run))}, this is a first look.")
+    return Verdict(headline, sentences)
+
+
+def claims(count: int) -> str:
+    return f"{count:,} claim{'' if count == 1 else 's'}"
+
+
+def _points(probability: float) -> str:
+    points = (
+        f"{abs(probability) * 100:.0f}" if abs(probability) >= 0.0095 else f"{abs(probability) * 100:.1f}"
+    )
+    return f"{points} point{'' if points == '1' else 's'}"
+
+
+def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
+    """Against the posterior where there is one, and else against what the claims turned out to be."""
+    column = spoke.numbers
+    truth = column["posterior" if spoke.has_book else "payable"]
+    said, due = (np.where(column["approves"], p, 1 - p) for p in (column["stated"], truth))
+    excess = mean(said - due).metric()
+    error = metrics["posterior_gap" if spoke.has_book else "ece"]
+    warranted = "the evidence that it saw supported" if spoke.has_book else "it was right on"
+    sentences = [f"On average it was {said.mean():.0%} sure, and {warranted} {due.mean():.0%}."]
+    if not spoke.has_book:
+        floor = metrics["ece_floor"].value
+        sentences.append(f"Its calibration error is {error.value:.3f}; chance alone would give {floor:.3f}.")
+
+    if spoke.has_book and error.value < 0.0005:
+        return Verdict("Its confidence is exact.", ["It stated the true probability, given what it saw."])
+    if leans(excess) and abs(excess.value) >= max(_NOTICEABLE, error.value / 2):
+        headline = f"{'Over' if excess.value > 0 else 'Under'}confident by {_points(excess.value)}."
+    elif spoke.has_book and error.value <= _CLOSE:
+        headline = f"Well calibrated: {_points(error.value)} from the exact probability."
+        return Verdict(headline, sentences)
+    elif spoke.has_book or leans(error):
+        headline = f"Its confidence is {_points(error.value)} off on a typical claim."
+    else:
+        return Verdict(f"No sign of miscalibration in {claims(len(spoke))}.", sentences)
+
+    verbs = np.select(
+        [column["approves"] > 0, spoke.words["decision"] == Escalate.name],
+        ["approves", "escalates"],
+        "denies",
+    )
+    labels = spoke.words["label"]
+    groups = {(v, k): (verbs == v) & (labels == k) for v, k in sorted(set(zip(verbs, labels, strict=True)))}
+    (verb, label), worst = max(groups.items(), key=lambda group: abs((said - due)[group[1]].sum()))
+    if len(groups) > 1:
+        sentences.append(
+            f"It strays most when it {verb} with {label} confidence: on {claims(worst.sum())} it said "
+            f"{said[worst].mean():.0%}, against {due[worst].mean():.0%}."
+        )
+    return Verdict(headline, sentences)
+
+
+def leans(metric: Metric) -> int:
+    """1 or -1 where the whole interval lies on that side of zero, and else 0."""
+    if metric.low is None or metric.high is None:
+        return 0
+    return (metric.low > 1e-9) - (metric.high < -1e-9)
+
+
+def _earnings(metrics: Mapping[str, Metric]) -> list[str]:
+    if "regret" not in metrics:
+        return []
+    reference, regret = metrics["reference_reward"].value, metrics["regret"].value
+    sentences = [
+        f"It earns {reference - regret:.2f} a claim, where the best possible agent earns {reference:.2f} "
+        f"and one that never looks earns {metrics['blind_reward'].value:.2f}."
+    ]
+    if leans(metrics["regret"]) > 0 and metrics["undecided_rate"].value < 0.5:
+        sentences.append(f"It loses most by {_LOSSES[max(_LOSSES, key=lambda name: metrics[name].value)]}.")
+    return sentences

@@ -1,0 +1,169 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from claimcourt.agents.endpoint import EndpointAgent
+from claimcourt.agents.registry import load_agent
+from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.lines.fraud.line import FraudLine
+from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, SILENCE, Endpoint
+from tests.evaluation.agents import Dropout, episodes, run, values
+from tests.server.running import running
+
+FILES = ("episodes.jsonl", "summary.json", "report.html")
+
+
+def contents(folder):
+    return [(folder / name).read_bytes() for name in FILES]
+
+
+def model(endpoint, **options):
+    return EndpointAgent("mock", base_url=endpoint.url, **{"concurrency": 1, "retries": 0, **options})
+
+
+def test_a_run_writes_its_episodes_summary_and_settings(tmp_path):
+    run("reference", tmp_path, episodes=5, seed=7)
+    summary, manifest = (json.loads((tmp_path / name).read_text()) for name in ("summary.json", "run.json"))
+    assert [episode["seed"] for episode in episodes(tmp_path)] == [7_000_000 + i for i in range(5)]
+    assert summary["format"] == manifest["format"] == 1
+    assert summary["episodes"] == {"attempted": 5, "scored": 5, "failed": 0}
+    assert all(m["low"] <= m["value"] <= m["high"] for m in summary["metrics"].values())
+    assert manifest["digest"] == FraudLine().digest and "claimcourt" in manifest["versions"]
+
+
+def test_after_kill_9_a_resumed_run_equals_an_unbroken_one(tmp_path):
+    settings = Settings(agent="random", episodes=1000, detail="brief", reward="evaluation")
+    evaluate(load_agent("random"), settings, tmp_path / "unbroken")
+    options = (
+        f"eval --agent random --episodes 1000 --detail brief --reward evaluation --out {tmp_path}/killed"
+    )
+    log = tmp_path / "killed" / "episodes.jsonl"
+    with subprocess.Popen([sys.executable, "-m", "claimcourt", *options.split()]) as process:
+        while process.poll() is None and not (log.exists() and log.stat().st_size):
+            time.sleep(0.002)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    evaluate(load_agent("random"), settings, tmp_path / "killed")
+    assert contents(tmp_path / "killed") == contents(tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.9999, 1])
+def test_a_log_cut_at_any_byte_resumes_and_plays_only_what_is_missing(kept, tmp_path):
+    run(Dropout(lambda game: False), tmp_path, episodes=12)
+    whole, played = contents(tmp_path), []
+    left = whole[0][: int(kept * len(whole[0]))]
+    (tmp_path / "episodes.jsonl").write_bytes(left)
+    run(Dropout(played.append), tmp_path, episodes=12)
+    assert contents(tmp_path) == whole
+    assert len(played) == 12 - left.count(b"\n")
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"episodes": 6}, {"detail": "full"}, {"weights": "retrained"}, {"salt": "x"}]
+)
+def test_other_settings_on_the_same_folder_are_refused_before_the_agent_loads(change, tmp_path):
+    run("blind", tmp_path, episodes=5)
+    before, settings = contents(tmp_path), {"agent": "blind", "detail": "brief", "episodes": 5, **change}
+    with pytest.raises(ClaimcourtError, match=f"differs in {next(iter(change))}"):
+        evaluate(pytest.fail, Settings(**settings), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_book_counts_by_its_content(tmp_path):
+    book = tmp_path / "book.toml"
+    book.write_text(FraudLine.shipped_book.read_text() + "\n# ours\n")
+    run("blind", tmp_path / "run", episodes=2)
+    run("blind", tmp_path / "run", episodes=2, book=book)
+    book.write_text(book.read_text().replace("cost = 0.0", "cost = 0.00", 1))
+    with pytest.raises(ClaimcourtError, match="differs in book or table"):
+        run("blind", tmp_path / "run", episodes=2, book=book)
+
+
+def test_a_file_that_is_not_a_runs_is_left_alone(tmp_path):
+    (tmp_path / "episodes.jsonl").write_text("mine")
+    with pytest.raises(ClaimcourtError, match="not a run's"):
+        run("blind", tmp_path)
+    assert (tmp_path / "episodes.jsonl").read_text() == "mine"
+
+
+def test_two_runs_cannot_write_to_one_folder_at_once(tmp_path):
+    def start_another(game):
+        with pytest.raises(ClaimcourtError, match="Another run"):
+            run(Dropout(pytest.fail), tmp_path, episodes=1)
+
+    assert run(Dropout(start_another), tmp_path, episodes=1).episodes.scored == 1
+
+
+def test_a_damaged_line_is_named_and_nothing_is_lost(tmp_path):
+    run("blind", tmp_path, episodes=3)
+    log = tmp_path / "episodes.jsonl"
+    first, second, third = log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(damaged := first + second[:50] + b"\n" + third)
+    with pytest.raises(ClaimcourtError, match="Line 2 of"):
+        run("blind", tmp_path, episodes=3)
+    assert log.read_bytes() == damaged
+
+
+def test_retries_and_tokens_are_counted(tmp_path):
+    with Endpoint([RATE_LIMITED, SERVER_ERROR, APPROVE]) as endpoint:
+        summary = run(model(endpoint, retries=2), tmp_path, episodes=3)
+    assert summary.episodes.scored == 3
+    assert summary.usage == {"retries": 2, "prompt_tokens": 300, "completion_tokens": 30}
+
+
+def test_failed_episodes_are_shown_and_tried_again_on_resume(tmp_path):
+    with Endpoint([APPROVE, RATE_LIMITED, SERVER_ERROR, SILENCE, APPROVE]) as endpoint:
+        broken = run(model(endpoint, timeout=1), tmp_path / "broken", episodes=5)
+        assert broken.episodes.model_dump() == {"attempted": 5, "scored": 2, "failed": 3}
+        assert "3 of 5 episodes failed" in (tmp_path / "broken" / "report.html").read_text()
+        assert "429" in broken.notes[0]
+        resumed = run(model(endpoint), tmp_path / "broken", episodes=5)
+        assert endpoint.served == 8
+        assert resumed == run(model(endpoint), tmp_path / "unbroken", episodes=5)
+
+
+@pytest.mark.parametrize("reply", [EMPTY, CUT_OFF, "I would approve."])
+def test_unreadable_replies_are_scored_worst_and_not_failed(reply, tmp_path):
+    with Endpoint([reply]) as endpoint:
+        summary = run(model(endpoint), tmp_path, episodes=3)
+    found = values(summary)
+    assert (summary.episodes.scored, found["invalid_rate"], found["reward"]) == (3, 1, -1.5)
+
+
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_ten_failures_from_the_start_stop_the_run_with_the_cause(concurrency, tmp_path):
+    with Endpoint([SERVER_ERROR]) as endpoint, pytest.raises(ClaimcourtError, match=r"in a row.*500"):
+        run(model(endpoint, concurrency=concurrency), tmp_path, episodes=400)
+    assert 10 <= endpoint.served < 100
+    assert json.loads((tmp_path / "summary.json").read_text())["metrics"] == {}
+    # Nothing was scored, so the folder is free for the corrected command.
+    assert run("blind", tmp_path, episodes=2).episodes.model_dump() == {
+        "attempted": 2,
+        "scored": 2,
+        "failed": 0,
+    }
+
+
+def test_ten_failures_after_a_success_do_not(tmp_path):
+    with Endpoint([APPROVE, *[SERVER_ERROR] * 12, APPROVE]) as endpoint:
+        assert run(model(endpoint), tmp_path, episodes=15).episodes.failed == 12
+
+
+def test_a_short_run_in_which_all_fail_is_an_error(tmp_path):
+    with Endpoint([SERVER_ERROR]) as endpoint, pytest.raises(ClaimcourtError, match="Every episode failed"):
+        run(model(endpoint), tmp_path, episodes=2)
+
+
+def test_playing_on_a_server_gives_the_same_run(tmp_path):
+    settings = Settings(agent="random", episodes=12)
+    evaluate(load_agent("random"), settings, tmp_path / "here")
+    with running() as url:
+        evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+    with pytest.raises(ClaimcourtError, match="resumes the run"):
+        evaluate(load_agent("random"), settings, tmp_path / "gone", env_url=url)
