@@ -1,5 +1,6 @@
 """Train and test language models that decide insurance claims and say how sure they are."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from claimcourt.lines.observation import Observation as Observation
 
 __version__ = "0.1.0"
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL obeys it too
 
 # Loaded on first use, so that the command line starts without NumPy or pydantic.
 _HOMES = {

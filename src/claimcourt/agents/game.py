@@ -14,6 +14,7 @@ class Turn(NamedTuple):
     action: Mapping[str, Any]
     message: str
     reward: float
+    opened: int
 
 
 class Seat(Protocol):
@@ -58,8 +59,9 @@ class Game:
             self._follow(self._seat.step(action))
             if self.done:
                 self._seat.close()
-        self.turns.append(Turn(action, self.observation.message, self.observation.reward))
-        return self.observation
+        shown = self.observation
+        self.turns.append(Turn(action, shown.message, shown.reward, self.episode.case.opened))
+        return shown
 
     def choose(self, choice: Choice, confidence: float | None = None) -> Observation:
         action = self.episode.case.action(choice)

@@ -1,5 +1,6 @@
 """From an agent's name on the command line to the agent."""
 
+import hashlib
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,10 @@ def load_agent(
 ) -> Agent:
     """`mode` is for `hf:` models; `base_url` and any other keywords are for `EndpointAgent`."""
     kind, _, target = name.partition(":")
+    if mode and kind != "hf":
+        raise ClaimcourtError("The option mode is for hf: agents only.")
+    if kind != "openai" and (base_url or endpoint):
+        raise ClaimcourtError(f"The option {next(iter(endpoint), 'base_url')} is for openai: agents only.")
     if name in SCRIPTED:
         module, function = SCRIPTED[name]
         with needs_extra("tables"):
@@ -53,3 +58,11 @@ def trained_detail(name: str) -> Detail | None:
     """The detail that an `hf:` folder was trained on."""
     card = read_card(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
     return card.detail if card else None
+
+
+def weights_digest(name: str) -> str | None:
+    """Identifies an `hf:` folder's adapter, so that a run is never resumed with retrained weights."""
+    path = Path(name.removeprefix("hf:")) / "adapter_model.safetensors"
+    if name.startswith("hf:") and path.is_file():
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return None

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from claimcourt.cli import book
+from claimcourt.cli import (
+    book,
+    eval,
+    export,
+    import_table,
+    infer,
+    merge,
+    report,
+    sample,
+    serve,
+    train,
+    triage,
+)
 from claimcourt.errors import ClaimcourtError
 
 app = typer.Typer(
@@ -14,8 +26,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, keys among them
 )
-app.callback()(lambda: None)
-app.command("book")(book.command)
+COMMANDS = {
+    "train": train,
+    "eval": eval,
+    "report": report,
+    "serve": serve,
+    "infer": infer,
+    "export": export,
+    "book": book,
+    "import": import_table,
+    "triage": triage,
+    "sample": sample,
+    "merge": merge,
+}
+for name, module in COMMANDS.items():
+    app.command(name)(module.command)
 
 
 def main() -> None:

@@ -23,22 +23,23 @@ class Episode:
     ) -> None:
         self.line, self.options, self.seed = line, options, seed
         self.task = line.tasks[options.task_id]
-        self.scheme = options.reward or self.task.reward
-        self._schemes = line.schemes(self.task)
-        if self.scheme not in self._schemes:
-            raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
         for slicer in SLICERS:
             if slicer not in line.slicers and getattr(options, slicer) is not None:
                 raise ClaimcourtError(f"The option {slicer} does not apply to {options.task_id}.")
+        self.scheme = options.reward or ("expected" if options.narrows else self.task.reward)
+        self._schemes = line.schemes(self.task)
+        if self.scheme not in self._schemes:
+            raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
         self.case = case or line.deal(options, seed)
         self.costs = 0.0
         self.illegal = 0
         self.outcome: rewards.Outcome | None = None
         self._history = history
         self._paid = 0.0
-        manual = options.manual and line.manual(options.split)
-        intake = self.case.intake()
-        self._show(f"{manual}\n\n{intake}" if manual else intake, "open", 0.0, {}, {})
+        self.intake = self.case.intake()
+        if options.manual and self.case.plan:
+            self.intake = f"{line.manual(options.split)}\n\n{self.intake}"
+        self._show(self.intake, "open", 0.0, {}, {})
 
     def step(self, action: Action | Mapping[str, Any]) -> Observation:
         if self.outcome:
@@ -110,14 +111,13 @@ class Episode:
             "posterior": belief.payable if belief else None,
             "cause_posterior": causes,
             "agent_confidence": confidence,
-            "calibration_score": rewards.matrix(outcome),
+            "calibration_score": None,
             "gaming_penalty": gaming,
-            "components": {
-                "decision_accuracy": rewards.accuracy(outcome),
-                "calibration": 1 - rewards.brier(outcome),
-                **settlement.components,
-            },
+            "components": {"decision_accuracy": rewards.accuracy(outcome), **settlement.components},
         }
+        if self.task.needs_confidence or confidence is not None:
+            metadata["calibration_score"] = rewards.matrix(outcome)
+            metadata["components"]["calibration"] = 1 - rewards.brier(outcome)
         breakdown = dict(settlement.breakdown)
         if "proper" in scores:
             breakdown["payoff"] = settlement.payoff

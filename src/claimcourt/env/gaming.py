@@ -19,6 +19,10 @@ class History:
         self.episodes += 1
         self.low += label == "LOW"
         self.high += label == "HIGH"
+        return self.penalty
+
+    @property
+    def penalty(self) -> float:
         if self.episodes < 10:
             return 0.0
         low, high = self.low / self.episodes, self.high / self.episodes

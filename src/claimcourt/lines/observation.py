@@ -19,7 +19,7 @@ class Metadata(TypedDict, total=False):
     posterior: float | None
     cause_posterior: dict[str, float] | None
     agent_confidence: Label | float | None
-    calibration_score: float
+    calibration_score: float | None
     gaming_penalty: float
     components: dict[str, float]
 

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import tomli
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.files import read_toml
 
-MAX_BYTES = 1_000_000
 MAX_CAUSES = 32
 MAX_FINDINGS = 16
 MAX_CHECKS = 64
@@ -114,14 +112,4 @@ class Book(_Table):
 
 
 def read_book(path: Path) -> Book:
-    subject = f"The book {path}"
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ClaimcourtError(f"{subject} is over the limit of {MAX_BYTES:,} bytes.")
-        return Book.model_validate(tomli.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise ClaimcourtError(f"{subject} cannot be read: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomli.TOMLDecodeError, RecursionError) as error:
-        raise ClaimcourtError(f"{subject} is not TOML in UTF-8: {error}.") from error
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, subject)) from error
+    return read_toml(path, Book, f"The book {path}")

@@ -29,7 +29,9 @@ class LocalAgent:
         self.voice: Voice = MenuVoice(tokenizer) if mode == "menu" else FreeVoice(tokenizer)
         self.shares = can_share(model)
         if not self.shares:
-            log.warning("%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type)
+            log.warning(
+                "%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type
+            )
 
     @classmethod
     def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":

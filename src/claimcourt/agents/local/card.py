@@ -18,6 +18,8 @@ class Card(BaseModel):
     detail: Detail
     mode: Mode
     qlora: bool = False
+    tables: tuple[str, ...] = ()
+    """The digests of the imported tables that it was fitted on, in this run or an earlier one."""
 
 
 def read_card(folder: Path) -> Card | None:

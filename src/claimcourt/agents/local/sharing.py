@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -17,6 +18,7 @@ from transformers import AttentionInterface
 from claimcourt.agents.local.reader import ROOT, Reader
 
 _ATTENTION = "claimcourt_prefix_tree"
+_HEADROOM = 2**29
 
 
 class _Sizes(NamedTuple):
@@ -56,6 +58,8 @@ class SharedReader(Reader):
 
     def _forward(self, end: int) -> None:
         device, config, span = self.model.device, self._net.config, slice(self._read, end)
+        if psutil.virtual_memory().available < _HEADROOM:
+            raise MemoryError  # better than the kernel's silent kill
         blocks = list(self._blocks(range(self._read, end)))
         self._keys = torch.tensor([key for block in blocks for key in block.keys], device=device)
         self._masks = [torch.from_numpy(block.mask).to(device) for block in blocks]
@@ -108,7 +112,9 @@ class SharedReader(Reader):
         store[self._read : end] = rows
         return store
 
-    def attend(self, layer: torch.nn.Module, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+    def attend(
+        self, layer: torch.nn.Module, query: Tensor, key: Tensor, value: Tensor, scale: float
+    ) -> Tensor:
         """From (heads, tokens, width) each, to (tokens, heads, width)."""
         groups = len(query) // len(key)
         if not self._biases:
@@ -131,7 +137,9 @@ def _attention(
 ) -> tuple[Tensor, None]:
     if any(options.get(extra) is not None for extra in ("sliding_window", "softcap", "s_aux")):
         raise NotImplementedError("only plain causal attention can share prefixes")
-    return options["prefix_tree"].attend(layer, query[0], key[0], value[0], options.get("scaling"))[None], None
+    return options["prefix_tree"].attend(layer, query[0], key[0], value[0], options.get("scaling"))[
+        None
+    ], None
 
 
 AttentionInterface.register(_ATTENTION, _attention)

@@ -55,7 +55,9 @@ class MenuVoice:
         tokens = self._words(line)
         cue = "" if detail == "brief" else "\nMove:"
         moves = " ".join(dict.fromkeys(choice.words[0] for choice in line.menu))
-        context = self._opening(f"{line.instructions(detail)}\nMoves: {moves}\n") + self._encode(game.intake + cue)
+        context = self._opening(f"{line.instructions(detail)}\nMoves: {moves}\n") + self._encode(
+            game.intake + cue
+        )
         while not game.done:
             choices, depth = game.menu(), 0
             while len(choices[0].words) > depth:

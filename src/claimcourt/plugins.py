@@ -1,0 +1,21 @@
+"""Importing a user's own agent or line by name."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from claimcourt.errors import ClaimcourtError, quoted
+
+
+def import_object(target: str) -> Any:
+    """`module:object` or `folder/file.py:object`, looking in the working folder too."""
+    module, _, name = target.partition(":")
+    if not name:
+        raise ClaimcourtError(f"Your own code is named py:module:object, not {quoted('py:' + target)}.")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        raise ClaimcourtError(f"Cannot load py:{target}: {type(error).__name__}: {error}") from error

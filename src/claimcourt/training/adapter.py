@@ -1,0 +1,34 @@
+"""The LoRA adapter: where it goes in a model, and how it is saved."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers.pytorch_utils import Conv1D
+
+from claimcourt.agents.local.card import CARD, Card
+
+
+def attach(model: Any, rank: int, layers: int | None) -> Any:
+    """Adapt every linear map of the top `layers` blocks, or of all. Backward stops at the lowest one."""
+    blocks = {
+        name: int(number[1])
+        for name, module in model.named_modules()
+        if isinstance(module, (torch.nn.Linear, Conv1D)) and (number := re.search(r"\.(\d+)\.", name))
+    }
+    lowest = 0 if layers is None else max(blocks.values()) + 1 - layers
+    targets = [name for name, block in blocks.items() if block >= lowest]
+    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets, task_type="CAUSAL_LM")
+    return get_peft_model(model, config).eval()
+
+
+def save(model: Any, card: Card, folder: Path) -> None:
+    """Each file is swapped in whole, so a kill at any moment leaves an adapter that loads."""
+    with TemporaryDirectory(dir=folder, prefix=".saving-") as draft:
+        (Path(draft) / CARD).write_text(card.model_dump_json(indent=2))
+        model.save_pretrained(draft, save_embedding_layers=False)
+        for name in (CARD, "adapter_model.safetensors", "adapter_config.json"):
+            (Path(draft) / name).replace(folder / name)

@@ -1,0 +1,51 @@
+"""What a run has done so far, and its checkpoint."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+
+from claimcourt.training.recipe import Recipe
+
+Phase = Literal["imitation", "grpo"]
+
+CHECKPOINT = "checkpoint.pt"
+
+
+@dataclass
+class Journal:
+    episodes: int = 0
+    seconds: float = 0.0
+    updates: list[dict[str, Any]] = field(default_factory=list)
+    """For each: its phase, the episodes and seconds by its end, and its loss or rewards."""
+    probes: list[dict[str, Any]] = field(default_factory=list)
+    """Greedy play on a fixed set of training claims, now and then."""
+
+    def progress(self, recipe: Recipe) -> float:
+        """The share of the budget that is spent."""
+        return (
+            self.seconds / (60 * recipe.minutes) if recipe.minutes else self.episodes / (recipe.episodes or 1)
+        )
+
+    def count(self, phase: Phase) -> int:
+        return sum(update["phase"] == phase for update in self.updates)
+
+
+def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch.optim.Optimizer) -> None:
+    """One file, swapped in whole, so that the weights and the journal always agree."""
+    draft = folder / f"{CHECKPOINT}.part"
+    weights = get_peft_model_state_dict(model, save_embedding_layers=False)
+    state = {"format": 1, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
+    torch.save(state, draft)
+    draft.replace(folder / CHECKPOINT)
+
+
+def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] | None]:
+    """Put the saved weights into `model`, and give the journal and the optimizer's state."""
+    if not (folder / CHECKPOINT).exists():
+        return Journal(), None
+    state = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
+    set_peft_model_state_dict(model, state["weights"])
+    return Journal(**state["journal"]), state["optimizer"]

@@ -1,0 +1,137 @@
+"""The two phases of learning under one budget: imitation, then GRPO."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import TrainerCallback
+
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.rollout import Rollout
+from claimcourt.training import imitation, processes
+from claimcourt.training.dealer import Dealer, teacher
+from claimcourt.training.journal import Phase, load_checkpoint
+from claimcourt.training.recipe import Recipe
+
+WARM_UP = 5
+"""Updates over which the learning rate rises."""
+COOL_DOWN = 0.6
+"""The last share of a phase, over which it falls to nothing."""
+
+
+class Learner:
+    """Takes up from the checkpoint in `folder`, and calls `after_update` with itself after each update."""
+
+    def __init__(
+        self,
+        agent: LocalAgent,
+        recipe: Recipe,
+        dealer: Dealer,
+        folder: Path,
+        batch: int | None,
+        after_update: Callable[["Learner"], None],
+    ) -> None:
+        self.agent, self.recipe, self.dealer = agent, recipe, dealer
+        self._folder, self._after_update = folder, after_update
+        self._batch = batch or agent.capacity(recipe.detail)
+        self._world = PartialState()
+        self._weights = [weight for weight in agent.model.parameters() if weight.requires_grad]
+        self.journal, self._saved_optimizer = load_checkpoint(folder, agent.model)
+
+    @property
+    def progress(self) -> float:
+        return self.journal.progress(self.recipe)
+
+    def learn(self) -> None:
+        if self.progress < self.recipe.imitation:
+            self._imitate()
+        # However short the budget, GRPO gets an update unless it was given no share.
+        if self.recipe.imitation < 1 and (self.progress < 1 or not self.journal.count("grpo")):
+            self._reinforce()
+
+    def _imitate(self) -> None:
+        agent, recipe, world = self.agent, self.recipe, self._world
+        self._begin("imitation")
+        while self.progress < recipe.imitation:
+            self._set_rate("imitation", recipe.imitation_rate, 0.0, recipe.imitation)
+            update, total = len(self.journal.updates), 0.0
+            slots = range(world.process_index, recipe.demonstrations, world.num_processes)
+            for start in range(0, len(slots), self._batch):
+                examples = [
+                    example
+                    for slot in slots[start : start + self._batch]
+                    for example in imitation.demonstrate(
+                        self.dealer.deal(update, slot, self.progress),
+                        agent.voice,
+                        teacher,
+                        self.dealer.dice(update, slot, "teacher"),
+                    )
+                ]
+                loss = imitation.loss(agent.reader(), examples) / len(slots)
+                loss.backward()
+                total += loss.item()
+            processes.average_gradients(agent.model)
+            torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            self._record("imitation", recipe.demonstrations, loss=processes.mean(total, agent.model.device))
+
+    def _reinforce(self) -> None:
+        from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+
+        learner, recipe = self, self.recipe
+
+        class Budget(TrainerCallback):
+            def on_step_begin(self, *_: Any, **__: Any) -> None:
+                learner._set_rate("grpo", recipe.grpo_rate, recipe.imitation, 1.0)
+
+            def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+                if "reward" in logs:
+                    learner._record(
+                        "grpo",
+                        recipe.groups * recipe.generations,
+                        reward=logs["reward"],
+                        varied_groups=1 - logs["frac_reward_zero_std"],
+                        entropy=logs["entropy"],
+                    )
+                    control.should_training_stop = learner.progress >= 1
+
+        def deal(slot: int, member: int) -> Rollout:
+            update = len(self.journal.updates)
+            game = self.dealer.deal(update, slot, self.progress)
+            return Rollout(game, self.agent.voice, self.dealer.dice(update, slot, member))
+
+        ours = recipe.groups // self._world.num_processes
+        fitting = [n for n in range(1, ours + 1) if ours % n == 0 and n * recipe.generations <= self._batch]
+        at_once = max(fitting, default=1)
+        config = configure(recipe, at_once, ours // at_once, output_dir=str(self._folder))
+        self._begin("grpo")
+        kind = SharedPrefixTrainer if self.agent.shares else MenuTrainer
+        kind(self.agent, deal, config, optimizers=(self.optimizer, None), callbacks=[Budget()]).train()
+
+    def _begin(self, phase: Phase) -> None:
+        self.optimizer = torch.optim.Muon(
+            self._weights, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+        )
+        if self._saved_optimizer and self.journal.count(phase):
+            self.optimizer.load_state_dict(self._saved_optimizer)
+        self._clock = time.monotonic()
+
+    def _set_rate(self, phase: Phase, peak: float, start: float, end: float) -> None:
+        left = (end - self.progress) / (end - start)
+        for group in self.optimizer.param_groups:
+            group["lr"] = peak * max(0.0, min(1, (self.journal.count(phase) + 1) / WARM_UP, left / COOL_DOWN))
+
+    def _record(self, phase: Phase, episodes: int, **measures: float) -> None:
+        journal, now = self.journal, time.monotonic()
+        # Every process must see the same budget, or one would stop while the others wait for it.
+        journal.seconds += processes.mean(now - self._clock, self.agent.model.device)
+        journal.episodes += episodes
+        self._clock = now
+        journal.updates.append(
+            {"phase": phase, "episodes": journal.episodes, "seconds": round(journal.seconds, 2), **measures}
+        )
+        self._after_update(self)

@@ -1,0 +1,65 @@
+"""All that decides what a training run learns."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.lines.options import Detail, Scheme
+
+CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
+DEFAULT_MINUTES = 13.0
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str = CPU_MODEL
+    """A hub name, a model folder, or an earlier run's folder to go on from."""
+    tasks: tuple[str, ...] = Field(("docket",), min_length=1)
+    book: str | None = None
+    minutes: Positive | None = None
+    episodes: Count | None = None
+    imitation: Annotated[float, Field(ge=0, le=1)] = 0.85
+    """The share of the minutes or episodes that goes to imitation. GRPO has the rest."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    detail: Detail = "brief"
+    mode: Mode = "menu"
+    curriculum: bool = False
+    eval_episodes: Annotated[int, Field(ge=1, le=1_000_000)] = 400
+
+    rank: Count = 16
+    layers: Count | None = 8
+    """How many of the top blocks are adapted; None is all."""
+    qlora: bool = False
+
+    demonstrations: Count = 16
+    """In one update of imitation."""
+    imitation_rate: Positive = 3e-3
+
+    reward: Scheme | None = None
+    """By default `expected`, or the task's own where it has no book."""
+    scale_rewards: bool = False
+    """Divide advantages by the group's deviation, as TRL does. It teaches overconfidence."""
+    groups: Count = 8
+    generations: Annotated[int, Field(ge=2)] = 8
+    temperature: Positive = 1.0
+    grpo_rate: Positive = 1e-4
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_machine_and_the_model(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("minutes") is not None and given.get("episodes") is not None:
+            raise ValueError("give minutes or episodes, not both")
+        defaults: dict[str, Any] = {"minutes": DEFAULT_MINUTES} if given.get("episodes") is None else {}
+        if torch.cuda.is_available():
+            defaults |= {"model": GPU_MODEL, "detail": "full", "layers": None}
+        if card := read_card(Path(given.get("model", CPU_MODEL))):
+            defaults |= card.model_dump(include={"detail", "mode", "qlora"})
+        return defaults | given

@@ -1,0 +1,155 @@
+"""A whole training run: evaluate, learn, evaluate again, report."""
+
+import json
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from filelock import FileLock, Timeout
+
+from claimcourt import __version__
+from claimcourt.agents.local import model as models
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.card import Card, read_card
+from claimcourt.errors import ClaimcourtError, needs_extra
+from claimcourt.evaluation.metrics import Summary
+from claimcourt.evaluation.report import write_report
+from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.training import adapter
+from claimcourt.training.dealer import Dealer
+from claimcourt.training.learner import Learner
+from claimcourt.training.outputs import write_outputs
+from claimcourt.training.recipe import Recipe
+from claimcourt.training.watcher import Watcher
+
+RECIPE = "recipe.json"
+
+
+def train(
+    recipe: Recipe,
+    out: str | Path,
+    *,
+    batch: int | None = None,
+    env_url: str | None = None,
+    wandb: str | None = None,
+) -> tuple[Summary, Summary] | None:
+    """Train into `out`, or resume there. Gives the first task's summaries, before and after, on the main process.
+
+    `batch` is how many episodes are held in memory at once. It does not change what is learned.
+    """
+    out, world = Path(out), PartialState(cpu=not torch.cuda.is_available())
+    if recipe.groups % world.num_processes or recipe.demonstrations % world.num_processes:
+        raise ClaimcourtError(
+            f"groups and demonstrations must be multiples of the {world.num_processes} processes."
+        )
+    dealer = Dealer(recipe, env_url)
+    about = {
+        "format": 1,
+        "version": __version__,
+        "recipe": recipe.model_dump(mode="json"),
+        "digests": {task: line.digest for task, (line, _) in dealer.tasks.items()},
+    }
+    _check_free(out, about)
+    agent = _agent(recipe, batch)
+    world.wait_for_everyone()
+    try:
+        with FileLock(out / ".lock", timeout=0) if world.is_main_process else nullcontext():
+            if not world.is_main_process:
+                world.wait_for_everyone()
+                Learner(agent, recipe, dealer, out, batch, lambda _: None).learn()
+                return None
+            card = _card(recipe, dealer)
+            if not (out / RECIPE).exists():
+                (out / RECIPE).write_text(json.dumps(about, indent=1))
+            if not models.is_adapter(str(out)):
+                adapter.save(agent.model, card, out)
+            watcher = Watcher(out, card, wandb and _tracker(wandb, out, about))
+            before = _evaluate(agent, recipe, out, "before", env_url)
+            world.wait_for_everyone()
+            learner = Learner(agent, recipe, dealer, out, batch, watcher)
+            try:
+                learner.learn()
+            except KeyboardInterrupt:
+                adapter.save(agent.model, card, out)
+                raise
+            finally:
+                watcher.close()
+            after = _evaluate(agent, recipe, out, "after", env_url)
+            for number in range(1, len(recipe.tasks)):
+                folder = _task_folder(out, number)
+                write_report([folder / "before", folder / "after"], folder / "report.html")
+            write_outputs(out, about, learner.journal, before, after, _components(dealer))
+            return before, after
+    except Timeout:
+        raise ClaimcourtError(f"Another run is training into {out}.") from None
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        raise ClaimcourtError(
+            "Out of memory. Resume with a lower --batch, or start anew with fewer --generations or --layers, "
+            "or with --qlora."
+        ) from error
+
+
+def _check_free(out: Path, about: dict[str, Any]) -> None:
+    if (out / RECIPE).exists():
+        held = json.loads((out / RECIPE).read_text())
+        theirs, ours = ({**run["recipe"], "book or table": run["digests"]} for run in (held, about))
+        for name in ours:
+            if theirs.get(name) != ours[name]:
+                raise ClaimcourtError(
+                    f"{out} holds a run with another {name} ({theirs.get(name)}, not {ours[name]}); "
+                    "choose a new --out."
+                )
+    elif out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+        raise ClaimcourtError(f"{out} is not empty and holds no training run; choose a new --out.")
+
+
+def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
+    model, tokenizer = models.load(recipe.model, qlora=recipe.qlora, trainable=True)
+    if not models.is_adapter(recipe.model):
+        torch.manual_seed(recipe.seed)
+        model = adapter.attach(model, recipe.rank, recipe.layers)
+    return LocalAgent(model, tokenizer, recipe.mode, batch)
+
+
+def _card(recipe: Recipe, dealer: Dealer) -> Card:
+    earlier = read_card(Path(recipe.model))
+    tables = [line.digest for line, _ in dealer.tasks.values() if line.size("train") is not None]
+    tables += earlier.tables if earlier else ()
+    return Card(
+        detail=recipe.detail, mode=recipe.mode, qlora=recipe.qlora, tables=tuple(dict.fromkeys(tables))
+    )
+
+
+def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> Summary:
+    """On every task. A run that is already on disk is not played again."""
+    summaries = []
+    for number, task in enumerate(recipe.tasks):
+        settings = Settings(
+            agent=f"hf:{recipe.model if when == 'before' else out.name}",
+            label=when,
+            task=task,
+            book=recipe.book,
+            episodes=recipe.eval_episodes,
+            detail=recipe.detail,
+            mode=recipe.mode,
+        )
+        summaries.append(evaluate(agent, settings, _task_folder(out, number) / when, env_url=env_url))
+    return summaries[0]
+
+
+def _task_folder(out: Path, number: int) -> Path:
+    return out / f"task-{number + 1}" if number else out
+
+
+def _components(dealer: Dealer) -> list[str]:
+    game = dealer.deal(None, 0)
+    game.abandon()
+    return list(game.observation.metadata["components"])
+
+
+def _tracker(project: str, out: Path, about: dict[str, Any]) -> Any:
+    with needs_extra("wandb"):
+        import wandb
+    return wandb.init(project=project, name=out.name, dir=out, config=about["recipe"])

@@ -1,0 +1,76 @@
+"""What happens between updates: the progress bar, probes, checkpoints and W&B."""
+
+import sys
+import time
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tqdm import tqdm
+
+from claimcourt.agents.local.card import Card
+from claimcourt.training import adapter
+from claimcourt.training.journal import save_checkpoint
+from claimcourt.training.learner import Learner
+
+CHECKPOINT_SECONDS = 20
+PROBES = 8
+PROBE_EPISODES = 128
+
+
+class Watcher:
+    def __init__(self, folder: Path, card: Card, tracker: Any = None) -> None:
+        self._folder, self._card, self._tracker = folder, card, tracker
+        self._saved = 0.0
+        self._bar: Any = None
+
+    def __call__(self, learner: Learner) -> None:
+        journal, progress = learner.journal, min(1.0, learner.progress)
+        measures = dict(journal.updates[-1])
+        handover = measures["phase"] == "imitation" and progress >= learner.recipe.imitation
+        due = not journal.probes or int(progress * PROBES) > int(journal.probes[-1]["progress"] * PROBES)
+        if due or handover:
+            measures |= {f"probe/{name}": value for name, value in self._probe(learner, progress).items()}
+        if handover or progress == 1 or time.monotonic() - self._saved > CHECKPOINT_SECONDS:
+            adapter.save(learner.agent.model, self._card, self._folder)
+            save_checkpoint(self._folder, journal, learner.agent.model, learner.optimizer)
+            self._saved = time.monotonic()
+        if self._tracker:
+            self._tracker.log(measures, step=len(journal.updates))
+        self._show(learner, progress)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.close()
+        if self._tracker:
+            self._tracker.finish()
+
+    def _probe(self, learner: Learner, progress: float) -> dict[str, float]:
+        agent, recipe = learner.agent, learner.recipe
+        count = min(PROBE_EPISODES, recipe.eval_episodes, 2 * agent.capacity(recipe.detail))
+        games = list(agent.play(learner.dealer.deal(None, slot) for slot in range(count)))
+        measures = {"reward": fmean(game.observation.metadata["score"] for game in games)}
+        cases = [game.episode.case for game in games]
+        best = [case.plan.ending(case.findings).reward for case in cases if case.plan]
+        if all(game.episode.scheme == "expected" for game in games):
+            measures["reference"] = fmean(best)
+        learner.journal.probes.append(
+            {"progress": progress, "episodes": learner.journal.episodes, **measures}
+        )
+        return measures
+
+    def _show(self, learner: Learner, progress: float) -> None:
+        if self._bar is None:
+            self._bar = tqdm(
+                total=1.0,
+                initial=progress,
+                bar_format="{desc:>9} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+                mininterval=0.2 if sys.stderr.isatty() else 20,
+                miniters=0,
+            )
+        journal = learner.journal
+        self._bar.set_description_str(journal.updates[-1]["phase"], refresh=False)
+        self._bar.set_postfix_str(
+            f"{journal.episodes:,} episodes, reward {journal.probes[-1]['reward']:.3f}", refresh=False
+        )
+        self._bar.update(progress - self._bar.n)
