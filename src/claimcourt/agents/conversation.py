@@ -6,7 +6,14 @@ from functools import cache
 from typing import Any
 
 from claimcourt.agents.game import Game
-from claimcourt.agents.parser import MAX_REPLY, final_reply, parse_action, parse_call, read_arguments
+from claimcourt.agents.parser import (
+    MAX_REPLY,
+    final_reply,
+    parse_action,
+    parse_call,
+    read_arguments,
+    sendable,
+)
 from claimcourt.agents.prompt import system_prompt
 from claimcourt.errors import MalformedAction
 from claimcourt.lines.actions import Action, Tool
@@ -34,8 +41,8 @@ class Referee:
         try:
             action, call = game.episode.read(read(said))
         except MalformedAction as error:
-            why = _sendable(str(error))
-            game.refused.append((len(game.turns), _sendable(str(said)[:500]), why))
+            why = sendable(str(error))
+            game.refused.append((len(game.turns), sendable(str(said)[:500]), why))
             self._misses += 1
             if self._misses == PATIENCE:
                 game.abandon()
@@ -69,7 +76,7 @@ class Conversation:
 
         A reply `cut_off` by a token limit is never played: it may be thinking that had yet to end.
         """
-        said = _sendable(final_reply(text)[:MAX_REPLY])
+        said = final_reply(text)[:MAX_REPLY]
         if calls and not cut_off:
             echoes = [_echo(call, f"c{len(self.messages):04}{i:04}") for i, call in enumerate(calls)]
             self.messages.append({"role": "assistant", "content": said, "tool_calls": echoes})
@@ -110,8 +117,3 @@ def _echo(call: Message, spare_id: str) -> Message:
         "arguments": arguments,
     }
     return call | {"id": call.get("id") or spare_id, "type": "function", "function": safe}
-
-
-def _sendable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
-    return text.encode(errors="replace").decode()

@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
-from claimcourt.agents.conversation import Conversation
+from claimcourt.agents.conversation import Conversation, Message
 from claimcourt.agents.game import Game
+from claimcourt.agents.parser import final_reply
 from claimcourt.agents.prompt import tool_schemas
 from claimcourt.agents.threads import play_together
 from claimcourt.errors import ClaimcourtError, explain
@@ -127,6 +128,11 @@ class EndpointAgent:
             calls = [call.model_dump() for call in choice.message.tool_calls or ()]
             conversation.reply(choice.message.text, calls, cut_off=choice.finish_reason == "length")
             yield
+
+    def answer(self, messages: list[Message]) -> str:
+        """The final reply to one prompt, outside any game. A lost request raises `ConnectionError`."""
+        completion = self._ask(self._client, self._fields | {"messages": messages})
+        return final_reply(completion.choices[0].message.text)
 
     def _ask(self, client: openai.OpenAI, body: dict[str, Any]) -> _Completion:
         try:

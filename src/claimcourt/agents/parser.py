@@ -21,7 +21,12 @@ _DECODER = json.JSONDecoder(strict=False)  # models put real line breaks in stri
 
 def final_reply(text: str) -> str:
     """What a model said after its thinking. Some chat templates open the block themselves."""
-    return _THINKING_BEGINS.split(_THINKING_ENDS.split(text)[-1])[0].strip()
+    return sendable(_THINKING_BEGINS.split(_THINKING_ENDS.split(text)[-1])[0].strip())
+
+
+def sendable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def parse_action(text: str) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """The `py:` agent: your own function or class, shown what an `Env` would show it."""
 
 import inspect
-import pkgutil
-import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,8 +11,9 @@ from claimcourt.agents.conversation import Referee
 from claimcourt.agents.game import Game
 from claimcourt.agents.parser import parse_action, tidy
 from claimcourt.agents.threads import play_together
-from claimcourt.errors import ClaimcourtError, MalformedAction, quoted
+from claimcourt.errors import ClaimcourtError, MalformedAction
 from claimcourt.lines.actions import Action
+from claimcourt.plugins import import_object
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,7 @@ class PythonAgent:
 
     @classmethod
     def load(cls, target: str, concurrency: int = 1) -> "PythonAgent":
-        """Import `module:object`, looking in the working folder too."""
-        module, _, name = target.partition(":")
-        if not name:
-            raise ClaimcourtError(f"A Python agent is named py:module:object, not {quoted('py:' + target)}.")
-        if str(Path.cwd()) not in sys.path:
-            sys.path.insert(0, str(Path.cwd()))
-        try:
-            policy = pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
-        except Exception as error:
-            raise ClaimcourtError(f"Cannot load py:{target}: {_cause(error)}") from error
+        policy = import_object(target)
         if not callable(policy):
             raise ClaimcourtError(f"py:{target} is not a function or a class.")
         return cls(policy, concurrency)
@@ -61,13 +51,9 @@ def _guarded(function: Callable[..., Any], *arguments: object) -> Any:
     try:
         return function(*arguments)
     except Exception as error:
-        raise ConnectionError(f"The agent raised {_cause(error)}") from error
-
-
-def _cause(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = "" if frame.filename.startswith("<") else f" ({Path(frame.filename).name}, line {frame.lineno})"
-    return f"{type(error).__name__}: {' '.join(str(error)[:200].split())}{place}"
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        said, place = " ".join(str(error)[:200].split()), f"{Path(frame.filename).name}, line {frame.lineno}"
+        raise ConnectionError(f"The agent raised {type(error).__name__}: {said} ({place}).") from error
 
 
 def _read(answer: object) -> dict[str, Any]:
