@@ -1,0 +1,87 @@
+"""What the page remembers: each claim on a desk, and the visitor whom it belongs to.
+
+A hearing's unguessable id is in the page's address. There is no cookie, since a browser keeps none for a
+page inside another site's frame, which is how a Space is shown.
+"""
+
+import asyncio
+import secrets
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import NamedTuple
+
+from claimcourt.agents.game import Game
+from claimcourt.errors import ClaimcourtError
+
+CAPACITY = 1024
+IDLE_SECONDS = 2 * 60 * 60
+FORECASTS = 500
+
+
+class Busy(ClaimcourtError):
+    """The page has no room just now, and the visitor did nothing wrong."""
+
+
+class Forecast(NamedTuple):
+    stated: float
+    """The visitor's probability that the claim is payable."""
+    payable: bool
+    posterior: float | None
+
+
+@dataclass(eq=False)
+class Visitor:
+    forecasts: deque[Forecast] = field(default_factory=lambda: deque(maxlen=FORECASTS))
+    playing: str = ""
+    """Like `watching`, the id of the hearing that the tab of that name leads back to."""
+    watching: str = ""
+
+
+@dataclass(eq=False)
+class Hearing:
+    visitor: Visitor
+    game: Game
+    agent: str | None = None
+    """Who is being watched; None where the visitor plays."""
+    working: bool = False
+    """The agent is still playing, on a thread."""
+    id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    used: float = field(default_factory=monotonic)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def in_progress(self) -> bool:
+        return self.working if self.agent else bool(self.game.turns) and not self.game.done
+
+
+class Hearings:
+    """At most CAPACITY hearings. A claim that is untouched or finished makes way; one in progress never."""
+
+    def __init__(self) -> None:
+        self._held: OrderedDict[str, Hearing] = OrderedDict()  # the longest unused first
+
+    def get(self, hearing_id: str) -> Hearing | None:
+        self._expire()
+        if hearing := self._held.get(hearing_id):
+            hearing.used = monotonic()
+            self._held.move_to_end(hearing_id)
+        return hearing
+
+    def add(self, hearing: Hearing) -> Hearing:
+        self._expire()
+        if len(self._held) >= CAPACITY:
+            spare = next((held for held in self._held.values() if not held.in_progress), None)
+            if spare is None:
+                raise Busy("Every desk is taken; try again in a few minutes.")
+            del self._held[spare.id]
+        self._held[hearing.id] = hearing
+        if hearing.agent:
+            hearing.visitor.watching = hearing.id
+        else:
+            hearing.visitor.playing = hearing.id
+        return hearing
+
+    def _expire(self) -> None:
+        while self._held and next(iter(self._held.values())).used + IDLE_SECONDS < monotonic():
+            self._held.popitem(last=False)

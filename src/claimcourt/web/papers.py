@@ -1,0 +1,44 @@
+"""Read the plain text that an agent is shown as sheets of fields, tables and paragraphs."""
+
+import re
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+Kind = Literal["fields", "table", "prose"]
+
+_FIELD = re.compile(r"([^:]{1,48}): (.+)")
+_TITLE = re.compile(r"(?:\[?(DOC-\d+)\]? )?(.{1,90}[^.:])")
+
+
+class Block(NamedTuple):
+    kind: Kind
+    rows: list[list[str]]
+    """A label and a value; a table's cells, its heading first; or one paragraph."""
+
+
+class Sheet(NamedTuple):
+    reference: str
+    title: str
+    blocks: list[Block]
+
+
+def sheets(message: str) -> list[Sheet]:
+    """A blank line starts a new sheet. No word of the message is dropped."""
+    return [_sheet(text.strip().splitlines()) for text in message.split("\n\n") if text.strip()]
+
+
+def _sheet(lines: list[str]) -> Sheet:
+    title = _TITLE.fullmatch(lines[0]) if len(lines) > 1 and _read(lines[0])[0] == "prose" else None
+    blocks = [
+        Block(kind, [cells for _, cells in rows])
+        for kind, rows in groupby(map(_read, lines[bool(title) :]), key=lambda line: line[0])
+    ]
+    return Sheet(title[1] or "", title[2], blocks) if title else Sheet("", "", blocks)
+
+
+def _read(line: str) -> tuple[Kind, list[str]]:
+    if " | " in line:
+        return "table", line.split(" | ")
+    if field := _FIELD.fullmatch(line):
+        return "fields", list(field.groups())
+    return "prose", [line]

@@ -1,0 +1,116 @@
+"""The page over HTTP. Every view is at `/` and every link is relative, so any proxy's prefix works."""
+
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.staticfiles import StaticFiles
+
+from claimcourt.agents.game import Agent
+from claimcourt.env.catalog import Catalog
+from claimcourt.errors import ClaimcourtError
+from claimcourt.web import views
+from claimcourt.web.court import Court
+from claimcourt.web.hearings import Busy, Hearing, Visitor
+from claimcourt.web.moves import read_action
+
+Fields = Mapping[str, str]
+
+# Any site may frame the page, as a Space does: it cannot know a hearing's id, so has nothing to hijack.
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'",
+    "Cache-Control": "no-store",  # the back button shows a claim as it now stands
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def mount(
+    app: Starlette, catalog: Catalog, *, token: str | None = None, models: Mapping[str, Agent] | None = None
+) -> None:
+    """Serve the page at `/`. It deals nothing until given `token`, and offers `models` to watch, by name."""
+    page = _Page(Court(catalog, models or {}), token)
+    app.router.add_route("/", page.answer, methods=["GET", "POST"], include_in_schema=False)
+    app.mount("/web", StaticFiles(directory=Path(__file__).with_name("static")))
+
+
+class _Page:
+    def __init__(self, court: Court, token: str | None) -> None:
+        self._court, self._token = court, token
+
+    async def answer(self, request: Request) -> Response:
+        query = request.query_params
+        form = None
+        if request.method == "POST":
+            form = dict(parse_qsl((await request.body()).decode(errors="replace")))
+        if "case" not in query:
+            return self._admit(query, form)
+        hearing = self._court.hearings.get(query["case"])
+        if hearing is None:
+            return _html(views.notice("gone.html"), 404)
+        async with hearing.lock:  # a step may be away on a thread
+            try:
+                return self._show(hearing, query) if form is None else await self._act(hearing, query, form)
+            except ClaimcourtError as error:
+                return _refusal(error, views.page(self._court, hearing, alert=str(error), typed=form or {}))
+
+    def _admit(self, query: Fields, form: Fields | None) -> Response:
+        if self._token:
+            given = (form or {}).get("token", "").strip()
+            if not secrets.compare_digest(given.encode(), self._token.encode()):
+                alert = "" if form is None else "That is not this server's token."
+                return _html(views.notice("gate.html", alert), 403 if alert else 200)
+        try:
+            return _see(self._court.deal(Visitor(), query.get("task") or None, query.get("seed") or None))
+        except ClaimcourtError as error:
+            return _refusal(error, views.notice("gone.html", str(error)))
+
+    def _show(self, hearing: Hearing, query: Fields) -> Response:
+        court, visitor = self._court, hearing.visitor
+        match query.get("tab"):
+            case "play":
+                return _see(court.hearings.get(visitor.playing) or court.deal(visitor, None, None))
+            case "watch":
+                last = court.hearings.get(visitor.watching)
+                return _see(last or court.watch(visitor, "reference", None, None))
+        return _html(views.page(court, hearing, _step(query)))
+
+    async def _act(self, hearing: Hearing, query: Fields, form: Fields) -> Response:
+        court, game = self._court, hearing.game
+        if hearing.agent or "step" not in query:
+            task, seed = form.get("task"), form.get("seed", "").strip() or None
+            if "agent" in form:
+                return _see(court.watch(hearing.visitor, form["agent"], task, seed))
+            return _see(court.deal(hearing.visitor, task, seed))
+        # A form carries the step that it was drawn for, so a double click or an old tab plays nothing twice.
+        step, action = _step(query), read_action(game, form)
+        if step == len(game.turns) and not game.done:
+            await court.step(hearing, action)
+        elif step >= len(game.turns) or game.turns[step].action != action:
+            alert = "The claim had moved on since that page was drawn, so nothing was done. Here it is now."
+            return _html(views.page(court, hearing, alert=alert), 409)
+        return _see(hearing, "" if game.done else f"#step-{len(game.turns)}")
+
+
+def _step(query: Fields) -> int:
+    text = query.get("step", "")
+    return int(text) if text.isdecimal() and len(text) < 6 else 0
+
+
+def _see(hearing: Hearing, place: str = "") -> Response:
+    return RedirectResponse(f"./?case={hearing.id}{place}", 303, _HEADERS)
+
+
+def _html(text: str, status: int = 200) -> Response:
+    return HTMLResponse(text, status, _HEADERS)
+
+
+def _refusal(error: ClaimcourtError, text: str) -> Response:
+    if isinstance(error, Busy):
+        return HTMLResponse(text, 503, _HEADERS | {"Retry-After": "60"})
+    return _html(text, 422)

@@ -1,0 +1,64 @@
+"""What a finished claim has to teach: how the exact probability moved, and what the reference did."""
+
+from typing import NamedTuple
+
+from claimcourt.agents.baselines import Scripted, reference
+from claimcourt.agents.game import Game
+from claimcourt.env.episode import Episode
+from claimcourt.env.gaming import History
+from claimcourt.evaluation.record import Record, record
+from claimcourt.web.moves import steps
+
+
+class Shift(NamedTuple):
+    """The exact probability that the claim is payable, before and after one look at the file."""
+
+    step: int
+    caption: str
+    before: float
+    after: float
+    found: list[str]
+    """The findings that it showed to be present."""
+
+
+class Verdict(NamedTuple):
+    game: Game
+    record: Record
+    trail: list[Shift]
+    """Empty where the claim has no book."""
+
+    @property
+    def score(self) -> float:
+        """The score that `reward_breakdown` adds up to, which on a slice is not the task's own."""
+        return self.record["scores"].get("proper", self.record["score"])
+
+
+def verdict(game: Game) -> Verdict:
+    """Holds the truth, so it is for a game that is over."""
+    kept = record(game)
+    return Verdict(game, kept, _trail(game, kept))
+
+
+def reference_verdict(game: Game) -> Verdict | None:
+    """The reference's own go at the same claim, where there is one."""
+    episode = game.episode
+    if episode.case.plan is None:
+        return None
+    again = Game(Episode(episode.line, episode.options, episode.seed, History()))
+    return verdict(next(Scripted(reference).play([again])))
+
+
+def _trail(game: Game, kept: Record) -> list[Shift]:
+    case = game.episode.case
+    if case.plan is None or kept["reference"] is None:
+        return []
+    world, start = case.plan.world, kept["reference"]["intake_posterior"]
+    opened, known = 0, world.evidence(0, case.findings)
+    trail = [Shift(0, "The claim as filed", start, start, world.named(known))]
+    for number, (step, turn, noted) in enumerate(zip(steps(game), game.turns, kept["turns"], strict=True), 1):
+        if turn.opened != opened and noted["posterior"] is not None:
+            evidence = world.evidence(turn.opened, case.findings)
+            found = world.named(evidence & ~known)
+            trail.append(Shift(number, step.caption, trail[-1].after, noted["posterior"], found))
+            opened, known = turn.opened, evidence
+    return trail

@@ -1,0 +1,110 @@
+"""Fill the templates. The truth is handed to one only when the verdict is on show."""
+
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from claimcourt.env.rewards import MATRIX
+from claimcourt.evaluation.report.charts import reliability
+from claimcourt.lines.fraud import tools as fraud
+from claimcourt.lines.fraud.instructions import MEANINGS
+from claimcourt.web import moves
+from claimcourt.web.court import Court
+from claimcourt.web.hearings import Hearing, Visitor
+from claimcourt.web.papers import sheets
+from claimcourt.web.verdict import reference_verdict, verdict
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("claimcourt.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+def _percent(probability: float) -> str:
+    """Never 0% or 100% for a probability that is neither."""
+    rounded = f"{probability:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded) if 0 < probability < 1 else rounded
+
+
+def _signed(number: float, places: int = 3) -> str:
+    return f"{number:+.{places}f}".replace("-", "\N{MINUS SIGN}") if round(number, places) else "0"
+
+
+_TEMPLATES.filters |= {"sheets": sheets, "words": moves.words, "percent": _percent, "signed": _signed}
+_TEMPLATES.globals |= {"MATRIX": MATRIX, "MEANINGS": MEANINGS, "fraud": fraud}
+
+
+def notice(template: str, alert: str = "") -> str:
+    return _TEMPLATES.get_template(template).render(alert=alert, case=None, tab=None)
+
+
+def page(
+    court: Court, hearing: Hearing, step: int = 0, alert: str = "", typed: Mapping[str, str] = {}
+) -> str:
+    """`step` is how much of a watched game to show. `typed` refills the form that `alert` refuses."""
+    game, episode = hearing.game, hearing.game.episode
+    context: dict[str, Any] = {
+        "case": hearing.id,
+        "tab": "watch" if hearing.agent else "play",
+        "alert": alert,
+        "typed": typed,
+        "tasks": {task: line.name for task, line in court.catalog.items()},
+        "task": episode.task,
+        "line": episode.line.name,
+        "claim_id": game.observation.claim_id,
+        "intake": game.intake,
+        "verdict": None,
+    }
+    if hearing.agent is None:
+        context |= {"steps": moves.steps(game), "calibration": _calibration(hearing.visitor)}
+        context |= _judged(hearing) if game.done else _open(hearing)
+    else:
+        context |= {"agents": court.agents, "agent": hearing.agent, "seed": episode.seed}
+        context |= _watched(hearing, step)
+    return _TEMPLATES.get_template(f"{context['tab']}.html").render(context)
+
+
+def _open(hearing: Hearing) -> dict[str, Any]:
+    game, episode = hearing.game, hearing.game.episode
+    return {
+        "seen": game.observation,
+        "offers": moves.offers(game),
+        "spent": episode.costs,
+        "exact": episode.case.plan is not None,
+        "instructions": episode.line.instructions("full"),
+    }
+
+
+def _judged(hearing: Hearing) -> dict[str, Any]:
+    return {"verdict": verdict(hearing.game), "best": reference_verdict(hearing.game)}
+
+
+def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
+    game = hearing.game
+    if hearing.working or not game.done:
+        return {"state": "working" if hearing.working else "failed", "steps": [], "taken": len(game.turns)}
+    steps, judged = moves.steps(game), _judged(hearing)
+    last = len(steps) + (not steps or game.observation.status == "undecided")  # giving up is no turn
+    step = min(step, last)
+    context = {"state": "ready", "steps": steps[:step], "step": step, "last": last}
+    if step == last:
+        return context | judged
+    return context | {"trail": [shift for shift in judged["verdict"].trail if shift.step <= step]}
+
+
+def _calibration(visitor: Visitor) -> dict[str, Any] | None:
+    if not visitor.forecasts:
+        return None
+    stated, payable, _ = zip(*visitor.forecasts, strict=True)
+    gaps = [abs(one.stated - one.posterior) for one in visitor.forecasts if one.posterior is not None]
+    return {
+        "claims": len(stated),
+        "gap": fmean(gaps) if gaps else None,
+        "chart": reliability(stated, payable),
+    }
