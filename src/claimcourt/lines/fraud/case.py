@@ -6,7 +6,7 @@ from typing import Any
 from claimcourt.errors import unknown
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Decide, Deny
-from claimcourt.lines.fraud import brief, marks, panel, papers, tools
+from claimcourt.lines.fraud import brief, marks, money, panel, papers, tools
 from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.slices import Docket
@@ -90,7 +90,7 @@ class FraudCase(Case):
                 if item in _PLACES:
                     place, doc_id = _PLACES[item]
                     self._documents[place] = self._document(item, text)
-                    text = text if self.brief else f"[{doc_id}] {text}"
+                    text = text if self.brief else f"{doc_id} {text}"
                 shown.append(text)
         self.opened |= world.opens[check]
         return Move((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
@@ -165,7 +165,7 @@ class FraudCase(Case):
         )
 
     def _payout(self) -> int:
-        return papers.payout(self.facts, self._has("inflated_charges"))
+        return money.payout(self.facts, self._has("inflated_charges"))
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts

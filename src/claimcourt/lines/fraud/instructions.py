@@ -9,6 +9,25 @@ from claimcourt.world.confidence import NUMBERS
 
 BRIEF = "Check the insurance claim, flag what is wrong, decide, and say how sure you are."
 
+MEANINGS = {
+    "late_report": ("intake", "reported after the notice period"),
+    "high_amount": ("intake", "above the large-loss mark"),
+    "third_party_payee": ("DOC-001", "the account is not the claimant's"),
+    "procedure_mismatch": ("DOC-002", "other treatment, damage or cause of death than claimed"),
+    "inflated_charges": ("DOC-003", "a figure 40% or more above its benchmark"),
+    "date_mismatch": ("DOC-004", "another date of loss"),
+    "recent_policy": ("policy history", "cover first began within 30 days of the loss"),
+    "repeat_claims": ("historical data", "two or more claims in the 3 years before"),
+    "identity_mismatch": ("identity", "the registry shows another person or birth date"),
+    "unregistered_provider": ("provider", "no registration in force under its name and number"),
+    "shared_broker": ("linked claims", "three or more claims have one broker"),
+    "evasive_reply": ("information", "the claimant does not give what was asked"),
+}
+"""For each flag, where it is read and what it means."""
+FLAG_GUIDE = "Flags, and where to read them against the intake:\n" + "\n".join(
+    f"{flag} ({where}): {meaning}" for flag, (where, meaning) in MEANINGS.items()
+)
+
 _FULL = """\
 You are a claims adjuster at an Indian insurer. Investigate the claim, decide, and say how sure you are. \
 Every red flag also occurs on honest claims, and a fraud may show none.
@@ -16,24 +35,12 @@ Every red flag also occurs on honest claims, and a fraud may show none.
 Score = payoff - (your probability - the truth)^2 - costs. Payoffs:
 {payoffs}
 A check costs {costs}, the panel {panel:g}, an illegal action {illegal:g}. A flag is free, but costs \
-{unsupported:g} unless a paper that you opened supports it.{ungrounded} Never deciding scores worst.
+{unsupported:g} unless what you have seen supports it.{ungrounded} Never deciding scores worst.
 
 Confidence is the probability that the claim is payable when you approve, and that it is not payable when \
 you deny or escalate: a number from 0 to 1, or {labels}.
 
-Flags, and where to read them against the intake:
-late_report (intake): reported after the notice period
-high_amount (intake): above the large-loss mark
-third_party_payee (DOC-001): the account is not the claimant's
-procedure_mismatch (DOC-002): other treatment, damage or cause of death than claimed
-inflated_charges (DOC-003): a figure 40% or more above its benchmark
-date_mismatch (DOC-004): another date of loss
-recent_policy (policy history): cover first began within 30 days of the loss
-repeat_claims (historical data): two or more claims in the 3 years before
-identity_mismatch (identity): the registry shows another person or birth date
-unregistered_provider (provider): no registration in force under its name and number
-shared_broker (linked claims): three or more claims have one broker
-evasive_reply (information): the claimant does not give what was asked"""
+{flags}"""
 
 
 def full(book: Book) -> str:
@@ -46,6 +53,7 @@ def full(book: Book) -> str:
     return _FULL.format(
         payoffs="\n".join(f"{tool.name}: {_payoffs(book, tool.name)}" for tool in (Approve, Deny, Escalate)),
         costs=f"{costs[0]:g}" if costs[0] == costs[-1] else f"{costs[0]:g} to {costs[-1]:g}",
+        flags=FLAG_GUIDE,
         panel=PANEL_COST,
         illegal=ILLEGAL_ACTION,
         unsupported=UNSUPPORTED_FLAG,

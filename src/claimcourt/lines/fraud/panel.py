@@ -37,9 +37,9 @@ def convene(
         charges = [brief.SENTENCES[name][True] for name in flags]
         answers = [brief.SENTENCES[name][False] for name in clear]
     else:
-        points = [papers.argue(facts, name) for name in flags]
-        charges = [charge for charge, _ in points]
-        answers = [excuse for _, excuse in points] + [papers.clear(facts, name) for name in clear]
+        points = facts.cover.panel
+        charges = [papers.charge(facts, name) for name in flags]
+        answers = [points[name].excuse for name in flags] + [points[name].clear for name in clear]
     against = sum([weights[name][True] for name in flags])
     support = -sum([weights[name][False] for name in clear])
     margin = against - support
@@ -76,7 +76,7 @@ def reargue(scripted: Debate, advocate: Advocate, file: str) -> Debate:
 def _heard(speech: Future[str], script: str) -> str:
     error = speech.exception()
     if error is None and (text := " ".join(speech.result().split())):
-        return text[:MAX_ARGUMENT]
+        return "".join(filter(str.isprintable, text[:MAX_ARGUMENT]))
     # The kind of error and no more: its text may quote the request, key and all.
     _log.warning(
         "An advocate failed (%s); its scripted argument stands.", type(error).__name__ if error else "no text"
