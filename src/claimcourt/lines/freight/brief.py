@@ -1,24 +1,23 @@
 """One fixed sentence for each finding, absent and present. Every token here costs training time."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from claimcourt.lines.freight.stakes import PAR
 
+_COUNT = ("Count complete.", "Units missing.")
+_NOTICE = ("Prompt notice.", "Late report.")
 SENTENCES = {
-    "units_missing": ("Count complete.", "Units missing."),
-    "late_notice": ("Prompt notice.", "Late report."),
-    "pickup_exception": ("Left clean.", "Old marks."),
-    "arrival_exception": ("Delivery fine.", "Damage noted."),
-    "weak_packing": ("Strong boxes.", "Weak packing."),
-    "price_inflated": ("Fair price.", "Value inflated."),
-    "transit_excursion": ("Smooth ride.", "Rough trip."),
-    "storage_incident": ("Safe storage.", "Storage accident."),
-    "seal_changed": ("Same seal.", "Seal changed."),
-    "packing_unchecked": ("Goods tested.", "Never checked."),
-    "unplanned_stop": ("Direct route.", "Extra stop."),
-    "rehandled": ("One place.", "Many moves."),
-    "payment_unproven": ("Payment shown.", "No proof."),
+    "bill_of_lading": ("Left clean.", "Old marks."),
+    "delivery_receipt": ("Delivery fine.", "Damage noted."),
+    "inspection_report": ("Strong boxes.", "Weak packing."),
+    "commercial_invoice": ("Fair price.", "Value inflated."),
+    "transit_log": ("Smooth ride.", "Rough trip."),
+    "warehouse_log": ("Safe storage.", "Storage accident."),
+    "seal_record": ("Same seal.", "Seal changed."),
+    "packing": ("Goods tested.", "Never checked."),
+    "transit": ("Direct route.", "Extra stop."),
+    "storage": ("One place.", "Many moves."),
+    "value": ("Payment shown.", "No proof."),
 }
 _OPENING = f"Claim ${PAR:g}."
 
@@ -27,13 +26,12 @@ _OPENING = f"Claim ${PAR:g}."
 class BriefFile:
     """The claim scaled to PAR, so that all claims open alike and a payout can still be named."""
 
-    findings: int
-    shown: Mapping[str | None, Mapping[str, int]]
-    """The findings, with their bits, that each item shows; None is the intake."""
+    short: bool
+    late: bool
     net_claim: float = PAR
 
     def intake(self) -> str:
-        return f"{_OPENING} {self.text(None)}"
+        return f"{_OPENING} {_COUNT[self.short]} {_NOTICE[self.late]}"
 
-    def text(self, item: str | None) -> str:
-        return " ".join([SENTENCES[name][self.findings & bit != 0] for name, bit in self.shown[item].items()])
+    def text(self, item: str, present: bool) -> str:
+        return SENTENCES[item][present]

@@ -1,6 +1,6 @@
 """Working one freight claim: collecting documents, asking questions, and grading the decision."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,7 +41,8 @@ class FreightCase(Case):
     right: Verdict
     """Like `by_cause`, for a net claim of PAR."""
     by_cause: Sequence[Verdict] = ()
-    about: Mapping[str, str]
+    cause: str
+    cargo: str
     collected: dict[str, str] = field(default_factory=dict)
     asked_in_vain: bool = False
     fines: float = 0.0
@@ -79,7 +80,8 @@ class FreightCase(Case):
         if self.opened & bit:
             return Move("Nothing new.")
         self.opened |= bit
-        return Move(self.file.text(item), shaping=shaping)
+        present = self.findings & self.contents.shows.get(item, 0) != 0
+        return Move(self.file.text(item, present), shaping=shaping)
 
     def _critical(self) -> tuple[int, int]:
         """How many critical documents are collected, and how many there are."""
@@ -131,7 +133,7 @@ class FreightCase(Case):
         )
 
     def labels(self) -> dict[str, str]:
-        return dict(self.about)
+        return {"cause": self.cause, "cargo": self.cargo}
 
     def action(self, choice: Choice) -> dict[str, Any]:
         if choice.decision is None:

@@ -2,39 +2,59 @@
 
 from claimcourt.lines.freight import tools
 from claimcourt.lines.freight.brief import BriefFile
+from claimcourt.lines.freight.cargo import cargo_of
 from claimcourt.lines.freight.case import FreightCase, ruling
-from claimcourt.lines.freight.file import Contents
-from claimcourt.lines.freight.stakes import read_verdicts
+from claimcourt.lines.freight.file import Contents, File
+from claimcourt.lines.freight.papers import Papers, terms, wordings
+from claimcourt.lines.freight.shipment import Shipment
+from claimcourt.lines.freight.stakes import PAR, read_verdicts
 from claimcourt.lines.options import Options
 from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
 
 
 class Docket:
-    """All that the claims of one split share."""
+    """All that the claims of one world share."""
 
     def __init__(self, plan: Plan) -> None:
         world, book = plan.world, plan.world.book
-        self._plan, self._deck = plan, Deck(world)
-        self._verdicts = tuple(read_verdicts(book).values())
-        self._contents = Contents(book.items, list(tools.DOCUMENTS), tools.CRITICAL, list(tools.TOPICS))
-        self._shown: dict[str | None, dict[str, int]] = {}
-        for name, finding in book.findings.items():
-            self._shown.setdefault(next(iter(finding.items), None), {})[name] = world.finding_bits[name]
+        verdicts = read_verdicts(book)
+        self._plan, self._deck, self._verdicts = plan, Deck(world), tuple(verdicts.values())
+        shows = {
+            item: world.finding_bits[name]
+            for name, finding in book.findings.items()
+            for item in finding.items
+        }
+        self._contents = Contents(
+            book.items, list(tools.DOCUMENTS), tools.CRITICAL, list(tools.TOPICS), shows
+        )
+        self._terms = terms(verdicts, self._contents.listing)
+        self._inflated_factor = verdicts["inflated_value"].payout / PAR
 
     def deal(self, options: Options, seed: int) -> FreightCase:
-        key = options.key(seed)
+        key, world = options.key(seed), self._plan.world
         findings, cause = self._deck.deal(key)
-        right, dice = self._verdicts[cause], draws(key, b"claim")
+        dice = draws(key, b"claim")
+        claim_id = f"CLM-{dice[0]:04X}{dice[1]:04X}{dice[2]:04X}"
+        short = findings & world.finding_bits["units_missing"] != 0
+        late = findings & world.finding_bits["late_notice"] != 0
+        file: File
+        if options.detail == "brief":
+            file = BriefFile(short, late)
+        else:
+            words, shipment = wordings(options.split == "test"), Shipment(dice, short, late)
+            file = Papers(key, claim_id, shipment, words, self._terms, self._inflated_factor)
+        right = self._verdicts[cause]
         return FreightCase(
-            claim_id=f"CLM-{dice[0]:04X}{dice[1]:04X}{dice[2]:04X}",
+            claim_id=claim_id,
             payable=right.approved,
             ground_truth=ruling(right.approved),
             plan=self._plan,
             findings=findings,
-            file=BriefFile(findings, self._shown),
+            file=file,
             contents=self._contents,
             right=right,
             by_cause=self._verdicts,
-            about={"cause": self._plan.world.causes[cause]},
+            cause=world.causes[cause],
+            cargo=cargo_of(dice).kind,
         )

@@ -1,6 +1,6 @@
 """A claim file: what there is to read in it, whether it is fixed or generated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from claimcourt.lines.freight.questions import Topics
@@ -10,9 +10,16 @@ class Contents:
     """The documents and topics of a file, each with its bit in `Case.opened`."""
 
     def __init__(
-        self, items: Sequence[str], documents: Sequence[str], critical: Sequence[str], topics: Sequence[str]
+        self,
+        items: Sequence[str],
+        documents: Sequence[str],
+        critical: Sequence[str],
+        topics: Sequence[str],
+        shows: Mapping[str, int],
     ) -> None:
         self.bits = {name: 1 << position for position, name in enumerate(items)}
+        self.shows = shows
+        """The bit in `Case.findings` of the finding that each item shows; empty on a fixed task."""
         self.documents = tuple(documents)
         self.critical = sum(self.bits[name] for name in critical)
         self.topics = Topics(topics)
@@ -27,6 +34,6 @@ class File(Protocol):
 
     def intake(self) -> str: ...
 
-    def text(self, item: str) -> str:
-        """A document, or the answer on a topic."""
+    def text(self, item: str, present: bool) -> str:
+        """A document or an answer, given its own finding. A file knows no other, so none can leak."""
         ...

@@ -30,12 +30,12 @@ class FixedFile(BaseModel):
     @cached_property
     def contents(self) -> Contents:
         documents, topics = list(self.available_documents), list(self.question_hints)
-        return Contents(documents + topics, documents, self.critical_documents, topics)
+        return Contents(documents + topics, documents, self.critical_documents, topics, {})
 
     def intake(self) -> str:
-        return f"{self.notice}\n{self.contents.listing}"
+        return f"{self.notice}\n\n{self.contents.listing}"
 
-    def text(self, item: str) -> str:
+    def text(self, item: str, present: bool) -> str:
         return self.available_documents.get(item) or self.question_hints[item]
 
     def case(self) -> FreightCase:
@@ -47,7 +47,8 @@ class FixedFile(BaseModel):
             file=self,
             contents=self.contents,
             right=Verdict(truth.approved, truth.shares, truth.payout_usd * PAR / self.net_claim),
-            about={"cause": self.cause, "cargo": self.cargo},
+            cause=self.cause,
+            cargo=self.cargo,
         )
 
 

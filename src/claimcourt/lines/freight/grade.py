@@ -20,6 +20,7 @@ SUM_TOLERANCE = 1.0
 
 # A boundary is inside, even where floats put it a hair out: 4180.0 - 3800 against 0.1 * 3800.
 _INCLUSIVE = 1 + 1e-9
+_LIABILITY = tuple(round(EACH_SHARE * hits, 12) for hits in range(len(PARTIES) + 1))
 
 Shares = tuple[float, float, float]
 """Percent of the fault, in the order of PARTIES."""
@@ -79,7 +80,7 @@ def merit(given: Verdict, right: Verdict) -> tuple[float, float, float]:
     """What the decision itself earns: for approval, liability and payout."""
     return (
         APPROVAL * (given.approved == right.approved),
-        EACH_SHARE * shares_hit(given.shares, right.shares),
+        _LIABILITY[shares_hit(given.shares, right.shares)],
         PAYOUT * payout_hit(given.payout, right.payout),
     )
 
@@ -97,4 +98,5 @@ PARTS = ("approval", "liability", "payout", "efficiency", "doc_penalty")
 
 
 def grade(parts: Sequence[float]) -> float:
-    return min(1.0, max(0.0, sum(parts)))
+    """Rounded, so that 0.4 + 0.3 - 0.2 is not a hair under one half."""
+    return min(1.0, max(0.0, round(sum(parts), 12)))

@@ -12,7 +12,7 @@ from claimcourt.lines.freight import grade, tools
 from claimcourt.lines.freight.case import FreightCase, FreightObservation
 from claimcourt.lines.freight.docket import Docket
 from claimcourt.lines.freight.fixed import fixed_files
-from claimcourt.lines.freight.stakes import best_answers, read_verdicts, stakes
+from claimcourt.lines.freight.stakes import PAR, best_answers, read_verdicts, stakes
 from claimcourt.lines.options import Detail, Options, Scheme, Split
 from claimcourt.lines.types import Choice, Task
 from claimcourt.world.book import Book
@@ -61,8 +61,8 @@ class FreightLine(BookedLine):
         super()._fits(book)
         verdicts = read_verdicts(book)
         best_answers(list(verdicts.values()))
-        if verdicts["inflated_value"].payout >= verdicts["carrier_damage"].payout:
-            raise ClaimcourtError("causes.inflated_value.facts: the factor must be below carrier_damage's.")
+        if verdicts["inflated_value"].payout >= PAR:
+            raise ClaimcourtError("causes.inflated_value.facts: the factor must be below 1.")
         for name, check in book.checks.items():
             if check.cost:
                 raise ClaimcourtError(
@@ -76,6 +76,18 @@ class FreightLine(BookedLine):
         """A decision is right, as for the matrix, where it approves a payable claim or denies another."""
         plan = self.plan(split)
         return figures(plan, np.equal.outer(plan.world.stakes.approves, plan.world.payable))
+
+    def manual(self, split: Split) -> str:
+        findings = self.book.findings.items()
+        places = ", ".join(f"{name} in {next(iter(f.items), 'the claim itself')}" for name, f in findings)
+        rulings = ", ".join(
+            f"{cause} {'/'.join(map(str, right.shares))} and {right.payout / PAR:g}"
+            for cause, right in read_verdicts(self.book).items()
+        )
+        return (
+            f"{super().manual(split)}\nWhere each finding shows: {places}.\n"
+            f"The fault of carrier/warehouse/shipper, and the part of the net claim due: {rulings}."
+        )
 
     def deal(self, options: Options, seed: int) -> FreightCase:
         if options.task_id in FIXED:

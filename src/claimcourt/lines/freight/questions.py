@@ -8,14 +8,14 @@ KEYWORDS = {
     "packing": "pack* unpack* repack* carton* box* crate* wrap* cushion* padd* foam insulat* coolant "
     "prepar* protect* shipper* factory origin pickup dispatch*",
     "transit": "transit transport* carrier* driver* drove driving truck* trailer* lorry vehicle* reefer* "
-    "road* route* journey* trip* stop* delay* accident* crash* brak* haul* deliver* seal*",
-    "storage": "storage store* storing warehous* depot* forklift* rack* shelf shelves bay* dock* stack* "
+    "road* route* journey* trip trips stop* delay* accident* crash* brak* haul* deliver* seal*",
+    "storage": "storage store* storing warehous* depot* forklift* rack* shelf shelves bay bays dock* stack* "
     "restack* moved kept cooler* freezer*",
-    "value": "valu* worth price* pricing cost* invoice* paid payment* purchas* bought receipts apprais* "
+    "value": "valu* worth price* pricing cost* invoice* paid pay payment* purchas* bought receipts apprais* "
     "inflat* overstat* amount* money salvage* expensive",
     "temperature": "temperature* temp cold cool cooling warm* heat* hot degree* refrigerat* excursion* "
     "chill* stability",
-    "theft": "theft* thief thieves steal* stole* pilfer* missing short* police tamper* security robb*",
+    "theft": "theft* thief thieves steal* stole* pilfer* missing short shortage* police tamper* security robb*",
     "damage": "damag* broke* crack* spoil* condition discover* notic* found repair* happen* cause*",
 }
 _VAGUE = "damage"  # nearly any question may mention it, so it is chosen only where nothing else fits
