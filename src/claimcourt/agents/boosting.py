@@ -19,7 +19,7 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.decisions import MENU, Approve
 from claimcourt.lines.table.case import TableCase, prices
 from claimcourt.lines.table.line import TableLine
-from claimcourt.lines.table.store import CLAIM, PAYABLE
+from claimcourt.lines.table.store import CLAIM, PAYABLE, category
 from claimcourt.world.confidence import oriented
 
 _FOLDS = 5
@@ -84,7 +84,7 @@ def _features(line: TableLine) -> tuple[NDArray[np.float64], list[int]]:
     for name in sorted(line.spec.shown):
         column = line.rows[name]
         if column.dtype == pl.String:
-            text = column.str.to_lowercase().str.strip_chars_end(".").fill_null("")
+            text = category(column).fill_null("")
             known, counts = text.head(line.size("train")).rename("").value_counts().sort("")
             categories.append(text.replace_strict(known, range(len(known)), default=-1))
             # A value seen once is as rare as a new one, which lets the trees treat the two alike.

@@ -1,6 +1,7 @@
 """Columns of text as people type them, read as numbers, dates or words."""
 
 import calendar
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from claimcourt.errors import ClaimcourtError, quoted
+from claimcourt.lines.table.spec import folded
 from claimcourt.lines.table.store import Column, Kind, Mark, Order
 
 _MISSING = r"^(?i:[-\u2013\u2014?.]*|n/?a|n\.a\.?|nan|nat|null|<na>|\\n|#(n/a|[a-z/0]+[!?]))$"
@@ -26,6 +28,7 @@ _CLOCK = (
 )
 _DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", r"(?<year>\d{4}|\d\d)", r"[-/., ]{1,2}"
 _PLAIN_DATES = (
+    r"(?<year>(?:19|20)\d\d)(?<month>\d\d)(?<day>\d\d)",
     rf"(?<year>\d{{4}}){_GAP}(?<month>\d\d?|[a-z]{{3,9}}){_GAP}{_DAY}",
     rf"{_DAY}{_GAP}(?<month>[a-z]{{3,9}}){_GAP}{_YEAR}",
     rf"(?<month>[a-z]{{3,9}}){_GAP}{_DAY}{_GAP}{_YEAR}",
@@ -40,6 +43,8 @@ _MONTHS = {"sept": 9} | {
     for spelling in (name.lower(), name[:3].lower(), str(number), f"{number:02}")
 }
 _CENTURY_TURNS = 40  # 39 is 2039, and 40 is 1940
+_SERIAL, _SERIAL_EPOCH = r"^[1-6]\d{4}(\.\d+)?$", 25_569  # a spreadsheet's day count, and its 1970
+_DATE_NAME = re.compile(r"date\b|\b(date|dob|day|dt)\b")
 
 Style = Mark | Order
 _STYLES: dict[Kind, tuple[Style, ...]] = {"number": (*_MARKS,), "date": (*_ORDERS,)}
@@ -71,6 +76,8 @@ def filled(cells: pl.Series) -> pl.Series:
 
     def read(distinct: pl.Series) -> pl.Series:
         text = tidy(distinct)
+        # A workbook gives true where its own CSV export gives TRUE.
+        text = text.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
         return text.set(text.str.contains(_MISSING), None)
 
     return _by_value(cells, read)
@@ -126,7 +133,8 @@ def _kind(text: pl.Series) -> Kind:
     # Leading zeros and very long numbers belong to codes.
     if sample.str.contains(r"^(0\d+|\d{16,})$").sum() < 0.01 * len(sample):
         unit, enough = _unit(sample), _MOSTLY * len(sample)
-        for kind, styles in _STYLES.items():
+        # 45292 and 20240101 are numbers, unless the column's name says that they are dates.
+        for kind, styles in sorted(_STYLES.items(), reverse=not _DATE_NAME.search(folded(text.name))):
             if any(_by_value(sample, partial(_parse, style=s, unit=unit)).count() >= enough for s in styles):
                 return kind
     return "text"
@@ -177,7 +185,9 @@ def _dates(text: pl.Series, order: Order) -> pl.Series:
         .select(stamp)
         for date in (*_PLAIN_DATES, _ORDERS[order])
     ]
-    return pl.select(pl.coalesce(pl.lit(found.to_series()) for found in tries)).to_series().alias(text.name)
+    days = text.str.extract(_SERIAL, 0).cast(pl.Float64, strict=False) - _SERIAL_EPOCH
+    serial = pl.from_epoch((days * 86_400).round().cast(pl.Int64) * 10**6, "us")
+    return pl.select(pl.coalesce(*(found.to_series() for found in tries), serial)).to_series()
 
 
 def _by_value(cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -12,6 +12,7 @@ import numpy as np
 from mapie.risk_control.fwer_control import control_fwer
 from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from numpy.typing import NDArray
+from scipy.stats import binom, nbinom
 
 CONFIDENCE = 0.95
 MOST_CLAIMS = 10_000_000
@@ -61,8 +62,13 @@ def _ranks(claims: int, max_error: float) -> Counts:
     Each candidate costs power, so a small run gets few, and they lie closest where they approve least.
     """
     count = min(_MOST_CANDIDATES, math.ceil(math.sqrt(claims * max_error)))
-    fewest = min(claims, math.ceil(math.log((1 - CONFIDENCE) / count) / math.log1p(-max_error)))
-    return np.unique(np.linspace(math.sqrt(claims), math.sqrt(fewest), count) ** 2 + 0.5).astype(np.intp)
+    level = (1 - CONFIDENCE) / count
+    fewest = min(claims, math.log(level) / math.log1p(-max_error))
+    sizes = np.ceil(np.linspace(math.sqrt(fewest), math.sqrt(claims), count)[:-1] ** 2)
+    # Of the sizes that are allowed the same number of errors, the smallest passes most often.
+    too_many = np.maximum(1, binom.ppf(level, sizes, max_error))
+    sizes = too_many + nbinom.isf(level, too_many, max_error)
+    return np.unique(np.minimum([*sizes, claims], claims)).astype(np.intp)
 
 
 def _above(thresholds: Floats, stated: Floats, payable: Flags) -> tuple[Counts, Counts]:

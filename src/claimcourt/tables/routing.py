@@ -14,11 +14,13 @@ from claimcourt.evaluation.runner import FAILURES_AT_START
 from claimcourt.lines.options import Options
 from claimcourt.lines.table.line import TableLine
 from claimcourt.lines.table.spec import folded
-from claimcourt.tables.cells import read_columns
+from claimcourt.lines.table.store import category
+from claimcourt.tables.cells import Reading, Style, read_columns
 from claimcourt.tables.sheet import Hints, read_sheet, unique_names
 
 # A spreadsheet would run these, unless they are a plain number or the dash that means "missing".
 _FORMULA, _HARMLESS = r"^\s*[=+\-@]|^[\t\r]", r"^\s*[-+][\d.,]*\s*$"
+_NEVER = 0.001
 
 
 class NewClaims:
@@ -34,24 +36,16 @@ class NewClaims:
                 f"it has {', '.join(map(quoted, theirs.values()))}."
             )
         cells = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in shown})
-        usual = {"number": sheet.usual_mark} | {
-            known[name].kind: known[name].style
-            for name in shown
-            if known[name].kind == "date" and known[name].style
-        }
+        # Where new claims do not show their style, they have that of the past ones, if that was one.
+        usual: dict[str, Style | None] = {"number": sheet.usual_mark}
+        for kind in ("number", "date"):
+            styles = {column.style for column in known.values() if column.kind == kind} - {None}
+            usual[kind] = usual.get(kind) or (styles.pop() if len(styles) == 1 else None)
         readings = read_columns(cells, hints.styles, usual, known)
         self.cells, self.notes = sheet.cells, sheet.notes
         self.line = line.with_claims(pl.DataFrame({name: r.values for name, r in readings.items()}))
-        # The certificate covers claims like the past ones, and these are not.
-        self.doubts = pl.select(
-            pl.coalesce(
-                pl.when(reading.unreadable)
-                .then(pl.lit(f"{quoted(name)} is not a {reading.column.kind} like those of past claims"))
-                .when(reading.values.is_null() & (line.rows[name].null_count() == 0))
-                .then(pl.lit(f"{quoted(name)} is empty, as it never was in past claims"))
-                for name, reading in readings.items()
-            )
-        ).to_series()
+        doubts = (_doubt(reading, line.rows[name]) for name, reading in readings.items())
+        self.doubts = pl.select(pl.coalesce(doubts)).to_series()
 
     def route(self, agent: Agent, options: Options, threshold: float | None) -> pl.DataFrame:
         """Each claim's `probability` of being payable, its `decision`, and a `note` on any doubt."""
@@ -91,6 +85,22 @@ class NewClaims:
         ]
         names = _as_text(pl.Series(unique_names([*self.cells.columns, *routed.columns])))
         pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, include_bom=True)
+
+
+def _doubt(reading: Reading, past: pl.Series) -> pl.Expr:
+    """Why a cell is unlike those of the claims that the certificate rests on, if it is."""
+    values, name = reading.values, quoted(past.name)
+    doubt = (
+        pl.when(reading.unreadable)
+        .then(pl.lit(f"{name} is not a {reading.column.kind} like those of past claims"))
+        .when(values.is_null() & (past.null_count() == 0))
+        .then(pl.lit(f"{name} is empty, as it never was in past claims"))
+    )
+    # The share of values seen only once is the chance that an ordinary claim brings a new one.
+    if reading.column.kind == "text" and category(past).is_unique().sum() <= _NEVER * len(past):
+        unheard = ~category(values).is_in(category(past).unique().implode())
+        return doubt.when(unheard).then(pl.lit(f"{name} has a value that no past claim had"))
+    return doubt
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import fastexcel
 import polars as pl
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from claimcourt.errors import ClaimcourtError, quoted, unknown
 from claimcourt.lines.table.spec import folded
@@ -21,7 +22,7 @@ MAX_BYTES = 2_000_000_000
 MAX_COLUMNS = 1_000
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx, xlsb and ods are zip files; xls is OLE
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save in; a wider guess misreads them
+_ENCODINGS = ["utf-8", "windows-1252"]  # tried in this order, where there is no byte-order mark
 _SEPARATORS = ",;\t|"
 _HEAD = 50  # the header is among so many rows
 _BATCH = 4_000
@@ -104,14 +105,9 @@ def _read_workbook(path: Path, data: bytes, wanted: set[str], hints: Hints) -> S
 
 
 def _read_text(path: Path, data: bytes, wanted: set[str], hints: Hints) -> Sheet:
-    encodings = [hints.encoding] if hints.encoding else _ENCODINGS
-    match = from_bytes(data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
-        raise ClaimcourtError(
-            f"{path} is neither a workbook nor text in {' or '.join(encodings)}; "
-            "name its --encoding, or save it as CSV UTF-8."
-        )
-    text = str(match).encode()
+    decoded = UnicodeDammit(data, [hints.encoding] if hints.encoding else [], user_encodings=_ENCODINGS)
+    text, encoding = (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
+    del decoded
 
     def rows(separator: str, strict: bool) -> Iterator[list[str]]:
         # Polars is faster, but reads neither title rows, nor a space before a quote, nor 32" in a cell.
@@ -123,10 +119,10 @@ def _read_text(path: Path, data: bytes, wanted: set[str], hints: Hints) -> Sheet
         with suppress(csv.Error):  # under the right separator, the whole read below reports it
             head.extend(islice(rows(separator, strict=False), _HEAD))
     (separator, *_), header = _find_header(path, heads, wanted)
-    grid = _grid(path, rows(separator, strict=True), len(heads[separator][header]))
-    guessed = match.encoding == "cp1252" and not hints.encoding
-    note = "Read as Western European text (cp1252); if letters come out wrong, name the --encoding."
-    return Sheet(*_body(grid, header), "point" if separator == "," else None, (note,) * guessed)
+    grid = _grid(path, rows(separator, strict=True), min(len(heads[separator][header]), MAX_COLUMNS))
+    note = f"Read as {encoding} text; if letters come out wrong, name another --encoding."
+    notes = () if encoding.startswith("utf") else (note,)
+    return Sheet(*_body(grid, header), "point" if separator == "," else None, notes)
 
 
 def _find_header(path: Path, heads: Mapping[str, Sequence[Row]], wanted: set[str]) -> tuple[list[str], int]:
@@ -189,5 +185,6 @@ def _body(grid: pl.DataFrame, header: int) -> tuple[pl.DataFrame, pl.Series]:
         if name or not blank[key].all()
     }
     cells = body.select(*names).filter(keep)
-    cells.columns = unique_names(names.values())
+    # Polars would take a name such as * or ^a$ for a pattern.
+    cells.columns = unique_names(re.sub(r"^(\*|\^.*\$)$", r"(\1)", name) for name in names.values())
     return cells, keep.arg_true() + header + 2

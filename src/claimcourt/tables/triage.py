@@ -120,7 +120,7 @@ def _held_out(run: Path, manifest: Manifest, task: str | Path | None) -> TableLi
             f"The rows or the spec in {line.folder} are not those of {run}; run eval again."
         )
     card = read_card(Path(settings.agent.removeprefix("hf:"))) if settings.agent.startswith("hf:") else None
-    if card and card.table not in (None, line.digest):
+    if card and set(card.tables) - {line.digest}:
         raise ClaimcourtError(
             f"{settings.agent} was fitted on another import or spec, and may have seen these test rows; "
             f"train it on {line.folder}."

@@ -42,6 +42,11 @@ class Layout(BaseModel):
     """The spec as the import wrote it, by which to tell whether it has been edited."""
 
 
+def category(text: pl.Series) -> pl.Series:
+    """Text as it is compared: case and a final full stop do not count."""
+    return text.str.to_lowercase().str.strip_chars_end(".")
+
+
 def write_rows(path: Path, rows: pl.DataFrame, layout: Layout) -> None:
     rows.write_parquet(path, metadata={_KEY: layout.model_dump_json()})
 

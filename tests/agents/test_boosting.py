@@ -1,0 +1,56 @@
+import random
+from pathlib import Path
+
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from claimcourt.agents.boosting import probabilities
+from claimcourt.agents.registry import load_agent
+from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.lines.table.store import PAYABLE
+from tests.tables.tables import claims, imported
+
+TSA = Path(__file__).parents[3] / "shared/data/tsa_2015.csv"
+
+
+def metrics(task, out):
+    return evaluate(load_agent("boosting"), Settings(agent="boosting", task=str(task)), out).metrics
+
+
+@pytest.mark.skipif(not TSA.exists(), reason="needs the TSA's claims of 2015")
+def test_it_ranks_the_tsa_claims_without_their_leak(tmp_path):
+    result, line = imported(tmp_path, TSA, label="Disposition", unpayable=["Deny"])
+    assert "gives the label away" in result.left_out["Close Amount"]
+    assert result.train + result.test == 6_601
+    assert metrics(line.folder, tmp_path / "run")["auroc"].value >= 0.68
+
+
+def test_it_pays_for_the_checks_that_it_reads_and_no_metric_needs_a_posterior(tmp_path):
+    _, line = imported(tmp_path, claims(1_500, unpayable=0.05))
+    (line.folder / "spec.toml").write_text('format = 1\nintake = ["Town"]\nchecks.score = ["Score"]')
+    found = metrics(line.folder, tmp_path / "run")
+    assert found["steps"].value == 2
+    assert found["auroc"].value > 0.7 and found["ece"].value < 0.04
+    assert not {"posterior_gap", "skill", "regret"} & found.keys()
+
+
+def test_as_a_teacher_it_has_memorised_neither_a_row_nor_its_duplicate(tmp_path):
+    dice = random.Random(0)
+    noise = [row | {"Outcome": dice.choice(["Paid", "Denied"])} for row in claims(600)]
+    _, line = imported(tmp_path, noise * 2)
+    trains = line.size("train")
+    assert roc_auc_score(line.rows[PAYABLE][:trains], probabilities(line)[:trains]) < 0.6
+
+
+def test_it_plays_the_smallest_table_that_imports(tmp_path):
+    rows = [
+        row | {"Score": "", "Town": row["Town"] if index == 3 else ""} for index, row in enumerate(claims(22))
+    ]
+    _, line = imported(tmp_path, rows, keep=["Score"])
+    assert 0 < metrics(line.folder, tmp_path / "run")["brier"].value < 1
+
+
+def test_it_needs_a_table(tmp_path):
+    with pytest.raises(ClaimcourtError, match="claimcourt import"):
+        metrics("docket", tmp_path)

@@ -1,0 +1,153 @@
+import csv
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from claimcourt.agents.local.card import CARD, Card
+from claimcourt.agents.registry import load_agent
+from claimcourt.cli import app
+from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.tables.triage import triage
+from tests.endpoint import Endpoint
+from tests.tables.tables import claims, imported, save
+
+NEW = [{name: cell for name, cell in row.items() if name != "Outcome"} for row in claims(40, seed=1)]
+
+
+def cli(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
+
+
+def play(folder, out, agent="random", **settings):
+    evaluate(load_agent("random"), Settings(agent=agent, task=str(folder / "task"), **settings), out)
+    return out
+
+
+def decisions(out):
+    with (out / "decisions.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("triage")
+    rows = claims(1_500)
+    imported(folder, rows + rows[:300])
+    cli("eval", "--agent", "boosting", "--task", folder / "task", "--out", folder / "run")
+    return folder
+
+
+def test_the_certificate_counts_each_approved_claim_and_its_money_once(folder, tmp_path):
+    result = triage(folder / "run", tmp_path, max_error=0.2)
+    episodes = [json.loads(line) for line in (folder / "run/episodes.jsonl").read_text().splitlines()]
+    distinct = {episode["intake"]: episode for episode in episodes}
+    wrong = [intake for intake, e in distinct.items() if e["stated"] > result.threshold and not e["payable"]]
+    amounts = [float(intake.split("Amount: ")[1].split()[0]) for intake in wrong]
+    assert result.claims == len(distinct) < len(episodes)
+    assert result.wrongly_approved == len(wrong) < 0.2 * result.approved
+    assert result.money.wrongly_approved == pytest.approx(sum(amounts))
+    assert result.automated > 0.3
+
+
+def test_new_claims_come_back_whole_and_in_order_and_none_is_denied(folder, tmp_path):
+    rows = [{"Memo": f'a "{index}",\nb', **row} for index, row in enumerate([*NEW, NEW[0]])]
+    result = triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", rows))
+    routed = decisions(tmp_path)
+    assert [{name: row[name] for name in rows[0]} for row in routed] == [
+        {name: str(cell) for name, cell in row.items()} for row in rows
+    ]
+    assert {row["decision"] for row in routed} == {"approve", "review"}
+    for row in routed:
+        assert (row["decision"] == "approve") == (float(row["probability"]) > result.threshold)
+        assert row["decision"] == "review" or float(row["Score"]) < 1.5
+
+
+def test_a_past_claim_gets_the_probability_that_it_had_in_the_run(folder, tmp_path):
+    episode = json.loads((folder / "run/episodes.jsonl").read_text().splitlines()[7])
+    row = dict(field.split(": ") for field in reversed(episode["intake"].splitlines()))
+    triage(folder / "run", tmp_path, claims=save(tmp_path / "new.csv", [row]))
+    assert float(decisions(tmp_path)[0]["probability"]) == pytest.approx(episode["stated"], abs=1e-6)
+
+
+def test_a_cell_that_a_spreadsheet_would_run_stays_text(folder, tmp_path):
+    typed = ["=1+1", "@SUM(A1)", "+cmd|x", "-2+3", "\t=1", "-12.5", "-"]
+    rows = [NEW[0] | {"=name": cell, "decision": "mine"} for cell in typed]
+    triage(folder / "run", tmp_path, claims=save(tmp_path / "new.csv", rows))
+    routed = decisions(tmp_path)
+    assert [row["'=name"] for row in routed] == [*("'" + cell for cell in typed[:5]), *typed[5:]]
+    assert (routed[0]["decision"], routed[0]["decision (2)"]) == ("mine", "review")
+
+
+def test_a_claim_unlike_any_past_one_goes_to_a_person(folder, tmp_path):
+    safe = NEW[0] | {"Score": -2}
+    rows = [safe, safe | {"Amount": "a lot"}, safe | {"Town": ""}, safe | {"Town": "Poona"}]
+    triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", rows))
+    assert [(row["decision"], row["note"][:15]) for row in decisions(tmp_path)] == [
+        ("approve", ""),
+        ("review", "'Amount' is not"),
+        ("review", "'Town' is empty"),
+        ("review", "'Town' has a va"),
+    ]
+
+
+def test_with_too_few_claims_it_says_how_many_more_and_approves_none(folder, tmp_path):
+    cli("eval", "--agent", "boosting", "--task", folder / "task", "--episodes", 60, "--out", tmp_path / "run")
+    new = save(tmp_path / "new.csv", NEW)
+    said = cli("triage", tmp_path / "run", "--max-error", 0.1, "--claims", new, "--out", tmp_path)
+    more = json.loads((tmp_path / "triage.json").read_text())["more_claims"]
+    assert "No threshold can be certified" in said and f"about {more:,} more" in said
+    assert "not proof of fraud" in said
+    assert {row["decision"] for row in decisions(tmp_path)} == {"review"}
+
+
+def test_new_claims_go_to_the_runs_own_endpoint(folder, tmp_path):
+    new = save(tmp_path / "new.csv", NEW[:3])
+    with Endpoint(['{"action_type": "deny_claim", "confidence": 0.75}']) as endpoint:
+        agent = ["--agent", "openai:m", "--base-url", endpoint.url]
+        cli("eval", *agent, "--task", folder / "task", "--episodes", 5, "--out", tmp_path / "run")
+        with pytest.raises(ClaimcourtError, match="same --base-url"):
+            triage(tmp_path / "run", tmp_path, claims=new)
+        triage(tmp_path / "run", tmp_path, claims=new, base_url=endpoint.url)
+    assert [row["probability"] for row in decisions(tmp_path)] == ["0.25"] * 3
+
+
+def test_rows_used_in_fitting_certify_nothing(folder, tmp_path):
+    with pytest.raises(ClaimcourtError, match="rows used in fitting"):
+        triage(play(folder, tmp_path / "train", split="train", episodes=5), tmp_path)
+    (tmp_path / CARD).write_text(Card(detail="brief", mode="menu", tables=("another",)).model_dump_json())
+    with pytest.raises(ClaimcourtError, match="fitted on another import"):
+        triage(play(folder, tmp_path / "adapter", f"hf:{tmp_path}", episodes=5), tmp_path)
+
+
+def test_a_table_may_move_but_not_change(tmp_path):
+    imported(tmp_path, claims())
+    run = play(tmp_path, tmp_path / "run", episodes=5)
+    moved = (tmp_path / "task").rename(tmp_path / "moved")
+    with pytest.raises(ClaimcourtError, match="--task"):
+        triage(run, tmp_path)
+    assert triage(run, tmp_path, task=moved).claims == 5
+    (moved / "spec.toml").write_text('format = 1\nintake = ["Town"]')
+    with pytest.raises(ClaimcourtError, match="run eval again"):
+        triage(run, tmp_path, task=moved)
+
+
+def test_mistakes_are_named_and_no_file_of_the_users_is_lost(folder, tmp_path):
+    with pytest.raises(ClaimcourtError, match="between 0 and 1"):
+        triage(folder / "run", tmp_path, max_error=5)
+    with pytest.raises(ClaimcourtError, match="lacks 'Amount', 'Score'"):
+        triage(folder / "run", tmp_path, claims=save(tmp_path / "new.csv", [{"Day": "", "Town": "Pune"}]))
+    mine = save(tmp_path / "decisions.csv", NEW)
+    with pytest.raises(ClaimcourtError, match="choose another --out"):
+        triage(folder / "run", tmp_path, claims=mine)
+
+
+def test_the_sample_table_goes_from_import_to_a_certified_threshold(tmp_path):
+    cli("sample", tmp_path / "past.csv", "--rows", 3_000)
+    said = cli(
+        "import", tmp_path / "past.csv", "--label", "Outcome", "--unpayable", "Denied", "--out", tmp_path
+    )
+    assert "gives the label away" in said.split("  Paid ")[1].splitlines()[0]
+    cli("eval", "--agent", "boosting", "--task", tmp_path, "--out", tmp_path / "run")
+    assert "money wrongly approved" in cli("triage", tmp_path / "run", "--max-error", 0.1, "--out", tmp_path)
