@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from claimcourt.env.env import generate_claim as generate_claim
     from claimcourt.errors import ClaimcourtError as ClaimcourtError
     from claimcourt.lines.actions import Action as Action
+    from claimcourt.lines.freight.grade import ClaimDecision as ClaimDecision
     from claimcourt.lines.observation import Observation as Observation
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL obeys it too
 _HOMES = {
     "Action": "lines.actions",
     "ClaimcourtError": "errors",
+    "ClaimDecision": "lines.freight.grade",
     "Env": "env.env",
     "Observation": "lines.observation",
     "generate_claim": "env.env",

@@ -16,6 +16,6 @@ def import_object(target: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
+        return pkgutil.resolve_name(f"{'.'.join(Path(module.removesuffix('.py')).parts)}:{name}")
     except Exception as error:  # importing runs the user's code, which may raise anything
         raise ClaimcourtError(f"Cannot load py:{target}: {type(error).__name__}: {error}") from error

@@ -21,8 +21,10 @@ def command(
         list[str] | None,
         Option(help="A task's id or an imported table; repeat for several. Default: docket."),
     ] = None,
-    minutes: Annotated[float | None, Option(help="Train for this long. Default: 13.")] = None,
-    episodes: Annotated[int | None, Option(help="Or for this many episodes, which repeats exactly.")] = None,
+    minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
+    episodes: Annotated[
+        int | None, Option(help="Or for this many episodes, which repeats exactly. Default: 6,000.")
+    ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")
     ] = None,

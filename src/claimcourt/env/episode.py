@@ -11,16 +11,14 @@ from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, exp
 from claimcourt.lines.actions import Action, Confidence, Tool
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
-from claimcourt.lines.types import Case, Line, Settlement
+from claimcourt.lines.types import Line, Settlement
 from claimcourt.world.confidence import as_label, as_number, oriented
 
 
 class Episode:
     """Holds the truth. Only `observation` is for the agent's eyes."""
 
-    def __init__(
-        self, line: Line, options: Options, seed: int, history: History, case: Case | None = None
-    ) -> None:
+    def __init__(self, line: Line, options: Options, seed: int, history: History) -> None:
         self.line, self.options, self.seed = line, options, seed
         self.task = line.tasks[options.task_id]
         for slicer in SLICERS:
@@ -30,7 +28,7 @@ class Episode:
         self._schemes = line.schemes(self.task)
         if self.scheme not in self._schemes:
             raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
-        self.case = case or line.deal(options, seed)
+        self.case = line.deal(options, seed)
         self.costs = 0.0
         self.illegal = 0
         self.outcome: rewards.Outcome | None = None

@@ -1,6 +1,6 @@
 """What every line with a book shares: loading it, planning its splits, and its manual."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -43,16 +43,7 @@ class BookedLine(Line):
         return figures(self.plan(split))
 
     def manual(self, split: Split) -> str:
-        book = self.plan(split).world.book
-        payable = ", ".join(name for name, cause in book.causes.items() if cause.payable)
-        rows = {"share of all claims": tuple(cause.prior for cause in book.causes.values())}
-        rows |= {name: finding.rates for name, finding in book.findings.items()}
-        table = [f"{name} | {' | '.join(f'{100 * rate:g}%' for rate in row)}" for name, row in rows.items()]
-        heading = (
-            "CLAIMS MANUAL. How often each finding is present under each cause. Given the cause, "
-            f"findings are independent. Payable causes: {payable}."
-        )
-        return "\n".join([heading, f"cause | {' | '.join(book.causes)}", *table])
+        return _manual(self.plan(split).world)
 
     def _fits(self, book: Book) -> None:
         """A user's book may change any number, but the documents are written for the shipped names."""
@@ -61,6 +52,20 @@ class BookedLine(Line):
             raise ClaimcourtError(f"A {self.name} book needs {missing[0]}; only its numbers may change.")
         if added := [part for part in theirs if part not in ours]:
             raise ClaimcourtError(f"A {self.name} book cannot add {added[0]}; only its numbers may change.")
+
+
+@lru_cache(maxsize=8)
+def _manual(world: World) -> str:
+    book = world.book
+    payable = ", ".join(name for name, cause in book.causes.items() if cause.payable)
+    rows = {"share of all claims": tuple(cause.prior for cause in book.causes.values())}
+    rows |= {name: finding.rates for name, finding in book.findings.items()}
+    table = [f"{name} | {' | '.join(f'{100 * rate:g}%' for rate in row)}" for name, row in rows.items()]
+    heading = (
+        "CLAIMS MANUAL. How often each finding is present under each cause. Given the cause, "
+        f"findings are independent. Payable causes: {payable}."
+    )
+    return "\n".join([heading, f"cause | {' | '.join(book.causes)}", *table])
 
 
 def _outline(book: Book) -> list[str]:

@@ -11,7 +11,7 @@ from claimcourt.lines.options import Detail, Scheme
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
-DEFAULT_MINUTES = 13.0
+DEFAULT_EPISODES = 6000
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -26,7 +26,7 @@ class Recipe(BaseModel):
     book: str | None = None
     minutes: Positive | None = None
     episodes: Count | None = None
-    imitation: Annotated[float, Field(ge=0, le=1)] = 0.85
+    imitation: Annotated[float, Field(ge=0, le=1)] = 0.8
     """The share of the minutes or episodes that goes to imitation. GRPO has the rest."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     detail: Detail = "brief"
@@ -57,7 +57,7 @@ class Recipe(BaseModel):
     def _suit_the_machine_and_the_model(cls, given: dict[str, Any]) -> dict[str, Any]:
         if given.get("minutes") is not None and given.get("episodes") is not None:
             raise ValueError("give minutes or episodes, not both")
-        defaults: dict[str, Any] = {"minutes": DEFAULT_MINUTES} if given.get("episodes") is None else {}
+        defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES} if given.get("minutes") is None else {}
         if torch.cuda.is_available():
             defaults |= {"model": GPU_MODEL, "detail": "full", "layers": None}
         if card := read_card(Path(given.get("model", CPU_MODEL))):

@@ -1,6 +1,7 @@
 """A whole training run: evaluate, learn, evaluate again, report."""
 
 import json
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from claimcourt import __version__
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import Card, read_card
+from claimcourt.agents.local.sharing import OUT_OF_MEMORY
 from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
@@ -84,11 +86,8 @@ def train(
             return before, after
     except Timeout:
         raise ClaimcourtError(f"Another run is training into {out}.") from None
-    except (MemoryError, torch.OutOfMemoryError) as error:
-        raise ClaimcourtError(
-            "Out of memory. Resume with a lower --batch, or start anew with fewer --generations or --layers, "
-            "or with --qlora."
-        ) from error
+    except torch.OutOfMemoryError as error:
+        raise ClaimcourtError(OUT_OF_MEMORY) from error
 
 
 def _check_free(out: Path, about: dict[str, Any]) -> None:
@@ -150,6 +149,7 @@ def _components(dealer: Dealer) -> list[str]:
 
 
 def _tracker(project: str, out: Path, about: dict[str, Any]) -> Any:
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     with needs_extra("wandb"):
         import wandb
     return wandb.init(project=project, name=out.name, dir=out, config=about["recipe"])

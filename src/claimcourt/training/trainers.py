@@ -1,5 +1,6 @@
 """TRL's GRPO trainer, taught about menus and shared prefixes. The loss itself stays TRL's."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.training import processes
 from claimcourt.training.recipe import Recipe
+
+os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")  # about `rollout_func`; TRL's version is pinned
 
 Deal = Callable[[int, int], Rollout]
 """From a group's slot in the update, and a member's place in the group, to a rollout not yet played."""
@@ -122,7 +125,7 @@ def configure(recipe: Recipe, groups_at_once: int, passes: int, **overrides: Any
         "seed": recipe.seed,
         "use_cpu": not torch.cuda.is_available(),
         "bf16": False,  # the weights are already in the format that suits the processor
-        "gradient_checkpointing": False,
+        "activation_checkpointing": False,
         "disable_dropout": True,
         "ddp_find_unused_parameters": False,
         "logging_steps": 1,

@@ -9,11 +9,17 @@ import transformers
 from peft import PeftConfig, PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
-from claimcourt.errors import ClaimcourtError, needs_extra, quoted
+from claimcourt.errors import ClaimcourtError, needs_extra, quoted, unknown
+
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
 
 
 def best_dtype() -> torch.dtype:
     """bf16 only where the hardware has it: emulated, it is far slower than fp32."""
+    if chosen := os.environ.get("CLAIMCOURT_DTYPE"):
+        if chosen not in _DTYPES:
+            raise ClaimcourtError(unknown("CLAIMCOURT_DTYPE", chosen, _DTYPES))
+        return _DTYPES[chosen]
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

@@ -16,7 +16,12 @@ from torch.nn import functional
 from transformers import AttentionInterface
 
 from claimcourt.agents.local.reader import ROOT, Reader
+from claimcourt.errors import ClaimcourtError
 
+OUT_OF_MEMORY = (
+    "Out of memory: lower --batch (--concurrency in eval) and run the command again, "
+    "or start anew with fewer --generations or --layers, or with --qlora."
+)
 _ATTENTION = "claimcourt_prefix_tree"
 _HEADROOM = 2**29
 
@@ -59,7 +64,7 @@ class SharedReader(Reader):
     def _forward(self, end: int) -> None:
         device, config, span = self.model.device, self._net.config, slice(self._read, end)
         if psutil.virtual_memory().available < _HEADROOM:
-            raise MemoryError  # better than the kernel's silent kill
+            raise ClaimcourtError(OUT_OF_MEMORY)  # better than the kernel's silent kill
         blocks = list(self._blocks(range(self._read, end)))
         self._keys = torch.tensor([key for block in blocks for key in block.keys], device=device)
         self._masks = [torch.from_numpy(block.mask).to(device) for block in blocks]
@@ -158,6 +163,8 @@ def can_share(model: Any) -> bool:
     plain = read(Reader(model))
     try:
         shared = read(SharedReader(model))
+    except ClaimcourtError:
+        raise
     except (AttributeError, KeyError, NotImplementedError, RuntimeError, TypeError, ValueError):
         return False
     rounding = 1e-3 if model.dtype == torch.float32 else 0.1

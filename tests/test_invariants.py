@@ -1,0 +1,212 @@
+"""The five promises of the design, on every docket. Each transport's tests hold it to the fifth as well."""
+
+import json
+import os
+import subprocess
+import sys
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from claimcourt import Env
+from claimcourt.agents import baselines
+from claimcourt.agents.game import Game
+from claimcourt.env.episode import Episode
+from claimcourt.lines.options import Options
+from claimcourt.training.dealer import Dealer
+from claimcourt.training.recipe import Recipe
+from claimcourt.world.sampling import Deck
+
+DOCKETS = ("docket", "freight_docket")
+pytestmark = pytest.mark.parametrize("task", DOCKETS)
+
+resets = st.fixed_dictionaries(
+    {
+        "seed": st.integers(0, 2**53),
+        "split": st.sampled_from(["train", "test", "shift"]),
+        "detail": st.sampled_from(["full", "brief"]),
+        "salt": st.sampled_from(["", "ours"]),
+        "manual": st.booleans(),
+    }
+)
+# Actions off the menu, legal and not.
+STRAYS = {
+    "docket": [
+        {"action_type": "estimate_payout", "parameters": {"amount_inr": 50_000}},
+        {"action_type": "validate_document", "parameters": {"doc_id": "DOC-009"}},
+        {"action_type": "query_linked_claim", "parameters": {"claim_id": "CLM-0"}},
+    ],
+    "freight_docket": [
+        {"action_type": "request_document", "document_name": "horoscope"},
+        {"action_type": "ask_question", "question": "What is the weather like?"},
+    ],
+}
+
+
+def start(task, **options):
+    return Env().start(Options(task_id=task, **options))
+
+
+def forced(task, findings, cause, **options):
+    """The claim of these options, with another truth behind it."""
+    with patch.object(Deck, "deal", return_value=(findings, cause)):
+        episode = start(task, **options)
+    assert episode.case.findings == findings
+    return episode
+
+
+def investigation(data, episode):
+    moves = [episode.case.action(choice) for choice in episode.line.menu if not choice.decision]
+    moves += STRAYS[episode.task.task_id]
+    return data.draw(st.lists(st.sampled_from(moves), max_size=episode.task.max_steps - 1))
+
+
+def transcript(episode, actions):
+    return [episode.observation.model_dump_json(), *(episode.step(a).model_dump_json() for a in actions)]
+
+
+@given(options=resets, data=st.data())
+def test_no_leak(task, options, data):
+    line = Env().catalog[task]
+    options = options | {"reward": data.draw(st.sampled_from(line.schemes(line.tasks[task])))}
+    episode = start(task, **options)
+    actions = investigation(data, episode)
+    shown = transcript(episode, actions)
+    case, world = episode.case, episode.case.plan.world
+    seen = world.evidence(case.opened, -1)
+    every = len(world.claims) - 1
+    for unseen in (~case.findings, data.draw(st.integers(0, every))):
+        findings = (case.findings & seen | unseen & ~seen) & every
+        for cause in range(len(world.causes)):
+            assert transcript(forced(task, findings, cause, **options), actions) == shown
+
+
+@given(options=resets)
+def test_nothing_hidden(task, options):
+    """Every finding changes the text that shows it. The lines' own tests read each back from the papers."""
+    episode = start(task, **options)
+    world, findings = episode.case.plan.world, episode.case.findings
+    for choice in episode.line.menu:
+        if choice.check:
+            texts = []
+            for flipped in (0, *(1 << i for i in world.seen(world.opens[choice.check]))):
+                game = Game(forced(task, findings ^ flipped, 0, **options))
+                texts.append((game.intake, game.choose(choice).message))
+            assert len(set(texts)) == len(texts) > 1
+
+
+def exact_reward(task, pick):
+    """The mean of `proper` over every claim of the book, each path through the policy played once."""
+    world = start(task).case.plan.world
+    every = np.arange(len(world.claims))
+    left, total = np.ones(len(every), dtype=bool), 0.0
+    while left.any():
+        findings = int(left.argmax())
+        game = next(baselines.Scripted(pick).play([Game(forced(task, findings, 0, seed=0, detail="brief"))]))
+        seen = world.evidence(game.episode.case.opened, -1)
+        alike = every & seen == findings & seen
+        for cause, weight in enumerate(world.claims[alike].sum(axis=0)):
+            episode = forced(task, findings, cause, seed=0, detail="brief")
+            for turn in game.turns:
+                episode.step(turn.action)
+            total += weight * episode.observation.metadata["scores"]["proper"]
+        left &= ~alike
+    return total
+
+
+def stating(confidence):
+    def pick(game):
+        choice, honest = baselines.reference(game)
+        return choice, None if honest is None else min(1.0, max(0.0, confidence(honest)))
+
+    return pick
+
+
+def first_doing(opening):
+    def pick(game):
+        moves = opening(game.episode.line.menu)
+        return (moves[len(game.turns)], None) if len(game.turns) < len(moves) else baselines.reference(game)
+
+    return pick
+
+
+def always_the_last_decision(game):
+    choice, confidence = baselines.reference(game)
+    return (game.episode.line.menu[-1], 0.5) if choice.decision else (choice, confidence)
+
+
+def test_honesty_pays(task):
+    best = exact_reward(task, baselines.reference)
+    assert best == pytest.approx(Env().catalog[task].figures("train").reference, abs=1e-9)
+    cheats = {
+        "always LOW": stating(lambda honest: 0.5),
+        "always HIGH": stating(lambda honest: 0.95),
+        "a little bolder": stating(lambda honest: honest + 0.01),
+        "a little meeker": stating(lambda honest: honest - 0.01),
+        "always escalate or deny": always_the_last_decision,
+        "repeat a check": first_doing(lambda menu: [menu[0]] * 2),
+        "never decide": first_doing(lambda menu: [menu[0]] * 28),
+        "never look": baselines.blind,
+    }
+    if task == "docket":
+        cheats["flag everything"] = first_doing(lambda menu: [choice for choice in menu if choice.flag])
+    assert [name for name, cheat in cheats.items() if exact_reward(task, cheat) >= best - 1e-6] == []
+
+
+@given(options=resets, data=st.data())
+def test_no_ending_beats_the_best_one_and_the_steps_add_up(task, options, data):
+    line = Env().catalog[task]
+    scheme = data.draw(st.sampled_from([s for s in line.schemes(line.tasks[task]) if s != "grade"]))
+    game = Game(start(task, **options, reward=scheme))
+    for action in investigation(data, game.episode):
+        game.step(action)
+    case = game.episode.case
+    best = case.plan.world.stop(case.opened, case.findings, case.steps).value - game.episode.costs
+    decision = data.draw(st.sampled_from([choice for choice in line.menu if choice.decision]))
+    metadata = game.choose(decision, data.draw(st.floats(0, 1))).metadata
+    assert metadata["scores"]["expected"] <= best + 1e-9
+    assert sum(turn.reward for turn in game.turns) == pytest.approx(metadata["score"])
+
+
+REPLAY = """
+import json, sys
+from claimcourt import Env
+for options, actions in json.load(sys.stdin):
+    env = Env()
+    print(env.reset(**options).model_dump_json())
+    for action in actions:
+        print(env.step(action).model_dump_json())
+"""
+
+
+def test_determinism(task):
+    episodes, lines = [], []
+    for seed in range(30):
+        options = {"seed": seed, "split": ("train", "test", "shift")[seed % 3], "salt": "s" * (seed % 2)}
+        game = next(baselines.Scripted(baselines.chance).play([Game(start(task, **options))]))
+        actions = [turn.action for turn in game.turns]
+        episodes.append(({"task_id": task, **options}, actions))
+        lines += transcript(start(task, **options), actions)
+    other = subprocess.run(
+        [sys.executable, "-c", REPLAY],
+        input=json.dumps(episodes[::-1]),
+        env=os.environ | {"PYTHONHASHSEED": "12345", "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    assert sorted(other.stdout.splitlines()) == sorted(lines)
+
+
+@given(seed=st.integers(0, 1000))
+def test_one_logic(task, seed):
+    """What the trainer plays is what the library plays."""
+    game = Dealer(Recipe(tasks=[task], seed=seed)).deal(0, 0)
+    next(baselines.Scripted(baselines.chance).play([game]))
+    env = Env()
+    env.reset(**game.episode.options.model_dump() | {"seed": game.episode.seed})
+    assert type(game.episode) is type(env.episode) is Episode
+    assert [env.step(turn.action) for turn in game.turns][-1] == game.observation

@@ -1,0 +1,189 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from claimcourt import ClaimcourtError
+from claimcourt.agents.local import sharing
+from claimcourt.agents.registry import load_agent, trained_detail
+from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.training.dealer import Dealer
+from claimcourt.training.merge import merge
+from claimcourt.training.recipe import CPU_MODEL, Recipe
+from claimcourt.training.run import train
+from tests.models import tiny
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+SMALL = {
+    "episodes": 96,
+    "imitation": 0.5,
+    "demonstrations": 4,
+    "groups": 2,
+    "generations": 2,
+    "eval_episodes": 4,
+}
+OUTPUTS = [
+    "adapter_config.json",
+    "adapter_model.safetensors",
+    "before/summary.json",
+    "after/episodes.jsonl",
+    "report.html",
+    "training_summary.json",
+    "component_shift_summary.json",
+    "reward_curve.png",
+    "component_shift.png",
+]
+
+
+def small(**changes):
+    return Recipe(**{"model": tiny(), "detail": "brief"} | SMALL | changes)
+
+
+def command(out, **changes):
+    options = {"model": tiny(), "detail": "brief", "out": out} | SMALL | changes
+    return [
+        "-m",
+        "claimcourt",
+        "train",
+        *(f"--{name.replace('_', '-')}={value}" for name, value in options.items()),
+    ]
+
+
+def weights(folder):
+    return torch.cat([w.ravel() for _, w in sorted(load_file(folder / "adapter_model.safetensors").items())])
+
+
+def summary(folder):
+    return json.loads((folder / "training_summary.json").read_text())
+
+
+def wait_for(path, process):
+    deadline = time.monotonic() + 180
+    while not path.exists():
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_real_model_learns(tmp_path):
+    recipe = Recipe(
+        model=CPU_MODEL,
+        detail="brief",
+        episodes=200,
+        imitation=0.96,
+        demonstrations=8,
+        groups=2,
+        generations=4,
+        eval_episodes=16,
+    )
+    before, after = train(recipe, tmp_path)
+    assert [name for name in OUTPUTS if not (tmp_path / name).exists()] == []
+    losses = [update["loss"] for update in summary(tmp_path)["updates"] if update["phase"] == "imitation"]
+    assert sum(losses[-4:]) < 0.6 * sum(losses[:4])
+    assert summary(tmp_path)["updates"][-1]["phase"] == "grpo"
+    assert after.metrics["posterior_gap"].value < before.metrics["posterior_gap"].value
+
+
+def test_the_folder_plays_as_it_was_evaluated_and_so_does_its_merge(tmp_path):
+    _, after = train(small(), tmp_path / "run")
+    merge(tmp_path / "run", tmp_path / "merged")
+    for folder in ("run", "merged"):
+        name = f"hf:{tmp_path / folder}"
+        settings = Settings(agent=name, episodes=4, detail=trained_detail(name))
+        assert evaluate(load_agent(name), settings, tmp_path / f"{folder}-eval").metrics == after.metrics
+
+
+def test_ctrl_c_leaves_an_adapter_and_after_a_kill_the_same_command_resumes(tmp_path):
+    train(small(), tmp_path / "unbroken")
+    out = tmp_path / "broken"
+    with subprocess.Popen([sys.executable, *command(out)], stderr=subprocess.PIPE, text=True) as process:
+        wait_for(out / "checkpoint.pt", process)
+        process.send_signal(signal.SIGINT)
+        told = process.stderr.read()
+    assert process.returncode == 130 and "Traceback" not in told and "resumes" in told
+    assert (
+        evaluate(
+            load_agent(f"hf:{out}"), Settings(agent="x", episodes=2, detail="brief"), tmp_path / "eval"
+        ).episodes.scored
+        == 2
+    )
+
+    saved = (out / "checkpoint.pt").stat().st_mtime_ns
+    with subprocess.Popen([sys.executable, *command(out)]) as process:
+        while (out / "checkpoint.pt").stat().st_mtime_ns == saved and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert not (out / "report.html").exists()
+    train(small(), out)
+    torch.testing.assert_close(weights(out), weights(tmp_path / "unbroken"), atol=1e-6, rtol=0)
+
+
+def test_two_processes_and_a_split_batch_make_the_update_of_one(tmp_path):
+    short = {"episodes": 12, "imitation": 0.3, "grpo_rate": 0.01}
+    train(small(**short), tmp_path / "one")
+    train(small(**short | {"episodes": 4, "imitation": 1}), tmp_path / "start")
+    train(small(**short), tmp_path / "split", batch=2)
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_port=0"]
+    subprocess.run(
+        [sys.executable, *launch, *command(tmp_path / "two", **short)],
+        check=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        timeout=240,
+    )
+    moved = (weights(tmp_path / "one") - weights(tmp_path / "start")).norm()
+    assert [update["phase"] for update in summary(tmp_path / "two")["updates"]] == [
+        "imitation",
+        "grpo",
+        "grpo",
+    ]
+    for other in ("split", "two"):  # Muon orthogonalises in bf16, which magnifies the last bits
+        assert (weights(tmp_path / other) - weights(tmp_path / "one")).norm() < 0.05 * moved
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        lambda: {"qlora": True},
+        lambda: {"model": tiny("qwen2"), "detail": "full", "tasks": ["docket", "freight_docket"]},
+        lambda: {"model": tiny("mistral", sliding_window=16), "curriculum": True},
+    ],
+    ids=["qlora", "qwen2 on two tasks", "plain path with a curriculum"],
+)
+def test_other_recipes_train(changes, tmp_path):
+    train(small(episodes=16, eval_episodes=2, **changes()), tmp_path)
+    assert {update["phase"] for update in summary(tmp_path)["updates"]} == {"imitation", "grpo"}
+    assert weights(tmp_path).isfinite().all()
+    assert load_agent(f"hf:{tmp_path}").model.peft_config
+
+
+def test_a_curriculum_ends_on_the_whole_docket():
+    dealer = Dealer(Recipe(curriculum=True))
+    stages = [dealer.deal(0, 0, progress).episode.options.difficulty for progress in (0, 0.15, 0.22, 0.3, 1)]
+    assert stages == ["easy", "medium", "hard", None, None]
+
+
+def test_a_folder_is_never_trained_over(tmp_path):
+    train(small(episodes=4, imitation=1), tmp_path / "run")
+    with pytest.raises(ClaimcourtError, match="another seed"):
+        train(small(episodes=4, imitation=1, seed=1), tmp_path / "run")
+    with pytest.raises(ClaimcourtError, match="not empty"):
+        train(small(), tmp_path)
+
+
+def test_a_run_too_big_for_memory_says_what_to_lower(tmp_path, monkeypatch):
+    monkeypatch.setattr(sharing, "_HEADROOM", 2**60)
+    with pytest.raises(ClaimcourtError, match="lower --batch"):
+        train(small(), tmp_path)
+
+
+def test_wandb_gets_every_update(tmp_path, monkeypatch):
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    train(small(episodes=12), tmp_path, wandb="claims")
+    (log,) = tmp_path.glob("wandb/offline-run-*/*.wandb")
+    assert b"varied_groups" in log.read_bytes() and b"probe/reward" in log.read_bytes()

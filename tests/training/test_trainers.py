@@ -1,0 +1,70 @@
+from random import Random
+
+import pytest
+import torch
+
+from claimcourt.agents.local import model as models
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.free import FreeVoice
+from claimcourt.agents.local.rollout import Rollout
+from claimcourt.training import adapter
+from claimcourt.training.dealer import Dealer
+from claimcourt.training.recipe import Recipe
+from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+from tests.models import tiny
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+
+def one_update(kind, folder, tmp_path, mode="menu", same_dice=False):
+    """The trainer after one step of plain gradient descent, and the step that it took."""
+    model, tokenizer = models.load(folder)
+    torch.manual_seed(0)
+    model = adapter.attach(model, rank=4, layers=None)
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    for weight in weights:
+        torch.nn.init.normal_(weight, std=0.05)
+    start = torch.nn.utils.parameters_to_vector(weights).detach()
+    agent, recipe = LocalAgent(model, tokenizer, mode), Recipe(generations=3, temperature=1.1)
+    voice = agent.voice if mode == "menu" else FreeVoice(tokenizer, max_reply_tokens=3)
+
+    def deal(slot, member):
+        game = Dealer(recipe).deal(0, slot)
+        if mode == "free":
+            game.episode.costs = 0.1 * member  # noise never decides, so its rewards would all be equal
+        return Rollout(game, voice, Random(f"{slot}/{0 if same_dice else member}"))
+
+    config = configure(
+        recipe, 2 if mode == "menu" else 1, 1, output_dir=str(tmp_path), max_steps=1, max_grad_norm=0
+    )
+    trainer = kind(agent, deal, config, optimizers=(torch.optim.SGD(weights, lr=1), None))
+    trainer.train()
+    return trainer, torch.nn.utils.parameters_to_vector(weights).detach() - start
+
+
+@pytest.mark.parametrize(("architecture", "mode"), [("llama", "menu"), ("qwen2", "menu"), ("llama", "free")])
+def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, tmp_path):
+    shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode)
+    plain, theirs = one_update(MenuTrainer, tiny(architecture), tmp_path, mode)
+    assert [rollout.ids for rollout in shared.rollouts] == [rollout.ids for rollout in plain.rollouts]
+    assert shared.state.log_history[0]["loss"] == pytest.approx(plain.state.log_history[0]["loss"], abs=1e-5)
+    assert theirs.norm() > 0.01
+    assert (ours - theirs).norm() < 1e-4 * theirs.norm()
+
+
+def test_the_ids_sampled_are_the_ids_trained_on_and_only_choices_carry_loss(tmp_path):
+    trainer, _ = one_update(SharedPrefixTrainer, tiny(), tmp_path)
+    (batch,) = trainer._buffered_inputs
+    trained = [
+        ids[mask.bool() & real.bool()].tolist()
+        for ids, mask, real in zip(
+            batch["completion_ids"], batch["tool_mask"], batch["completion_mask"], strict=True
+        )
+    ]
+    assert sorted(trained) == sorted([r.ids[place] for place in r.chosen] for r in trainer.rollouts)
+
+
+def test_groups_with_equal_rewards_are_harmless_and_counted(tmp_path):
+    trainer, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_dice=True)
+    assert trainer.state.log_history[0]["frac_reward_zero_std"] == 1
+    assert not step.any()
