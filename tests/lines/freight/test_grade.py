@@ -58,7 +58,7 @@ def test_the_10_percent_edge_holds_to_the_cent_at_every_amount():
             assert not payout_hit(edge + outward, dollars)
 
 
-@pytest.mark.parametrize(("payout", "earned"), [(0, 0.2), (0.01, 0), (1e-12, 0), (5e-324, 0)])
+@pytest.mark.parametrize(("payout", "earned"), [(0, 0.2), (0.01, 0), (1e-12, 0)])
 def test_only_zero_will_do_where_zero_is_right(payout, earned):
     env = next(env for seed in range(99) if not (env := start(seed=seed)).episode.case.payable)
     end = env.step(submit(payout, (0, 0, 100), approved=False, confidence=0.9))

@@ -20,8 +20,8 @@ class Cargo(NamedTuple):
     hazard: Literal["shock", "heat", "damp"]
     goods: tuple[str, ...]
     unit: str
-    count: Span
-    """Units in a shipment."""
+    units: Span
+    """How many make a shipment."""
     price: Span
     """Dollars a unit."""
     pounds: int

@@ -83,11 +83,6 @@ class FreightCase(Case):
         present = self.findings & self.contents.shows.get(item, 0) != 0
         return Move(self.file.text(item, present), shaping=shaping)
 
-    def _critical(self) -> tuple[int, int]:
-        """How many critical documents are collected, and how many there are."""
-        critical = self.contents.critical
-        return (self.opened & critical).bit_count(), critical.bit_count()
-
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         if not isinstance(call, SubmitDecision):
             nothing = dict.fromkeys(PARTS, 0.0)
@@ -96,9 +91,9 @@ class FreightCase(Case):
                 penalty=-self.fines,  # an undecided claim scores -1 in all, however the turns were spent
                 breakdown=nothing, components=nothing,
             )  # fmt: skip
-        decision = call.decision
+        decision, contents = call.decision, self.contents
         given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)
-        work = conduct(self.steps, *self._critical())
+        work = conduct(self.steps, (self.opened & contents.critical).bit_count(), contents.required)
         parts = merit(given, self.right) + work
         named = dict(zip(PARTS, parts, strict=True))
         return Settlement(
@@ -113,24 +108,19 @@ class FreightCase(Case):
         )
 
     def observe(self, fields: dict[str, Any]) -> FreightObservation:
-        right = None
-        if fields["done"]:
-            right = self.right.spelled(self.file.net_claim / PAR)
-        else:
-            collected, required = self._critical()
+        contents, done = self.contents, fields["done"]
+        fields["turn"] = self.steps
+        fields["available_documents"] = contents.documents
+        fields["question_topics"] = contents.topics.names
+        fields["collected_documents"] = self.collected
+        fields["right_decision"] = self.right.spelled(self.file.net_claim / PAR) if done else None
+        if not done:
             fields["reward_breakdown"] = {
-                "critical_docs_collected": collected,
-                "critical_docs_required": required,
+                "critical_docs_collected": (self.opened & contents.critical).bit_count(),
+                "critical_docs_required": contents.required,
                 "turns_remaining": MAX_TURNS - self.steps,
             }
-        return FreightObservation(
-            **fields,
-            turn=self.steps,
-            available_documents=self.contents.documents,
-            question_topics=self.contents.topics.names,
-            collected_documents=self.collected,
-            right_decision=right,
-        )
+        return FreightObservation.model_validate(fields)
 
     def labels(self) -> dict[str, str]:
         return {"cause": self.cause, "cargo": self.cargo}

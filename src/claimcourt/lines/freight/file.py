@@ -22,6 +22,7 @@ class Contents:
         """The bit in `Case.findings` of the finding that each item shows; empty on a fixed task."""
         self.documents = tuple(documents)
         self.critical = sum(self.bits[name] for name in critical)
+        self.required = len(critical)
         self.topics = Topics(topics)
         self.listing = f"Documents: {', '.join(documents)}.\nYou can ask about: {', '.join(topics)}."
 

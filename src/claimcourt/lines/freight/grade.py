@@ -1,11 +1,10 @@
 """A freight decision, and the one grader that marks it."""
 
-from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-PARTIES = ("carrier", "warehouse", "shipper")
 MAX_TURNS = 8
 
 APPROVAL = 0.40
@@ -18,12 +17,12 @@ SHARE_TOLERANCE = 15
 PAYOUT_TOLERANCE = 0.10
 SUM_TOLERANCE = 1.0
 
-# A boundary is inside, even where floats put it a hair out: 4180.0 - 3800 against 0.1 * 3800.
+# A boundary is inside, even where floats put it a hair out: 1.1 - 1 is more than 0.1.
 _INCLUSIVE = 1 + 1e-9
-_LIABILITY = tuple(round(EACH_SHARE * hits, 12) for hits in range(len(PARTIES) + 1))
+_LIABILITY = tuple(round(EACH_SHARE * hits, 12) for hits in range(4))
 
 Shares = tuple[float, float, float]
-"""Percent of the fault, in the order of PARTIES."""
+"""Percent of the fault for carrier, warehouse and shipper."""
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -59,16 +58,23 @@ class Verdict(NamedTuple):
 
     def spelled(self, scale: float = 1.0) -> dict[str, float]:
         """The fields of a ClaimDecision."""
-        shares = {f"{party}_liability_pct": share for party, share in zip(PARTIES, self.shares, strict=True)}
-        return {"approved": self.approved, "payout_usd": round(self.payout * scale, 6), **shares}
+        carrier, warehouse, shipper = self.shares
+        return {
+            "approved": self.approved,
+            "payout_usd": round(self.payout * scale, 6),
+            "carrier_liability_pct": carrier,
+            "warehouse_liability_pct": warehouse,
+            "shipper_liability_pct": shipper,
+        }
 
 
+@lru_cache(maxsize=4096)  # agents favour round numbers, and causes have few distinct shares
 def shares_hit(given: Shares, right: Shares) -> int:
-    reach = SHARE_TOLERANCE * _INCLUSIVE
-    return (
-        (abs(given[0] - right[0]) <= reach)
-        + (abs(given[1] - right[1]) <= reach)
-        + (abs(given[2] - right[2]) <= reach)
+    return sum(
+        [
+            abs(ours - theirs) <= SHARE_TOLERANCE * _INCLUSIVE
+            for ours, theirs in zip(given, right, strict=True)
+        ]
     )
 
 
@@ -79,9 +85,9 @@ def payout_hit(given: float, right: float) -> bool:
 def merit(given: Verdict, right: Verdict) -> tuple[float, float, float]:
     """What the decision itself earns: for approval, liability and payout."""
     return (
-        APPROVAL * (given.approved == right.approved),
+        APPROVAL if given.approved == right.approved else 0.0,
         _LIABILITY[shares_hit(given.shares, right.shares)],
-        PAYOUT * payout_hit(given.payout, right.payout),
+        PAYOUT if payout_hit(given.payout, right.payout) else 0.0,
     )
 
 
@@ -97,6 +103,7 @@ PARTS = ("approval", "liability", "payout", "efficiency", "doc_penalty")
 """The names of what `merit` and `conduct` give, in order."""
 
 
-def grade(parts: Sequence[float]) -> float:
+@cache
+def grade(parts: tuple[float, ...]) -> float:
     """Rounded, so that 0.4 + 0.3 - 0.2 is not a hair under one half."""
     return min(1.0, max(0.0, round(sum(parts), 12)))

@@ -11,8 +11,8 @@ KEYWORDS = {
     "road* route* journey* trip trips stop* delay* accident* crash* brak* haul* deliver* seal*",
     "storage": "storage store* storing warehous* depot* forklift* rack* shelf shelves bay bays dock* stack* "
     "restack* moved kept cooler* freezer*",
-    "value": "valu* worth price* pricing cost* invoice* paid pay payment* purchas* bought receipts apprais* "
-    "inflat* overstat* amount* money salvage* expensive",
+    "value": "valu* worth price* pricing cost* invoice* paid pay payment* purchas* bought "
+    "apprais* inflat* overstat* amount* money salvage* expensive",
     "temperature": "temperature* temp cold cool cooling warm* heat* hot degree* refrigerat* excursion* "
     "chill* stability",
     "theft": "theft* thief thieves steal* stole* pilfer* missing short shortage* police tamper* security robb*",

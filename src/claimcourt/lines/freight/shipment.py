@@ -61,7 +61,7 @@ class Shipment:
         self.picked_up, self.arrived = day(self.pickup_day), day(self.arrival_day)
         self.found, self.notified = day(self.found_day), day(self.notice_day)
 
-        self.count, self.price = within(cargo.count, dice[17]), within(cargo.price, dice[18])
+        self.count, self.price = within(cargo.units, dice[17]), within(cargo.price, dice[18])
         self.lost = self.count * within((20, 60), dice[19]) // 100
         self.missing = max(1, self.lost * within((30, 80), dice[20]) // 100) if short else 0
         self.damaged, self.on_hand = self.lost - self.missing, self.count - self.missing

@@ -71,7 +71,7 @@ def best_answers(truths: Sequence[Verdict]) -> dict[tuple[str, ...], Verdict]:
     where that amount is likelier than zero, and with zero where it is not.
     """
     splits, payouts = _splits([truth.shares for truth in truths]), _payouts([t.payout for t in truths])
-    approvals = {
+    approvals: dict[tuple[str, ...], Verdict] = {
         ("approve", whose, much): Verdict(True, shares, payout)
         for (whose, shares), (much, payout) in product(splits.items(), payouts.items())
     }
