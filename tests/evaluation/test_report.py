@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from claimcourt.agents.baselines import blind
 from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.evaluation.report import charts, write_report
 from tests.endpoint import Endpoint, by_turn
@@ -49,10 +50,20 @@ def test_the_verdict_says_by_how_much_it_is_overconfident(tmp_path):
 
 
 def test_the_costliest_claims_come_first(tmp_path):
-    run("random", tmp_path)
+    run(certain, tmp_path)
     costliest = sorted(episodes(tmp_path), key=lambda episode: -sum(episode["lost"].values()))[:10]
     shown = re.findall(r"<code>(CLM-\S+)</code>", (tmp_path / "report.html").read_text())
     assert shown == [episode["claim_id"] for episode in costliest]
+
+
+def test_looking_further_than_the_reference_is_not_shown_as_a_blunder(tmp_path):
+    def thorough(game):
+        return next(((choice, None) for choice in game.menu() if choice.check), None) or blind(game)
+
+    run(thorough, tmp_path)
+    price = max(episode["costs"] for episode in episodes(tmp_path))
+    assert max(episode["lost"]["investigating"] for episode in episodes(tmp_path)) > 2 * price
+    assert max(map(float, re.findall(r"lost (\d\.\d+)", Page(tmp_path / "report.html").text))) <= price + 1e-3
 
 
 def test_markup_from_a_model_or_a_user_stays_text_and_nothing_is_fetched(tmp_path):

@@ -1,5 +1,7 @@
 """`claimcourt eval`."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,10 +65,10 @@ def command(
         "detail": detail or registry.trained_detail(agent) or "full",
         "weights": registry.weights_digest(agent),
     }
-    if base_url:
+    if agent.startswith("openai:") and (url := base_url or os.environ.get("OPENAI_BASE_URL")):
         from claimcourt.agents.endpoint import origin
 
-        given["endpoint"] = origin(base_url)
+        given["endpoint"] = origin(url)
     try:
         settings = Settings.model_validate(
             {name: given[name] for name in Settings.model_fields.keys() & given}
@@ -74,5 +76,9 @@ def command(
     except ValidationError as error:
         raise ClaimcourtError(explain(error, "Bad option")) from None
     options = {name: given[name] for name in _FOR_THE_AGENT if given.get(name, False) is not False}
-    summary = evaluate(lambda: registry.load_agent(agent, **options), settings, out, env_url=env_url)
+    try:
+        summary = evaluate(lambda: registry.load_agent(agent, **options), settings, out, env_url=env_url)
+    except KeyboardInterrupt:
+        print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
+        raise
     print(f"{text.summary(summary)}\n\nReport: {out / store.REPORT}")

@@ -66,4 +66,5 @@ def risk(stated: Floats, payable: Floats, coverage: Floats) -> Floats:
     wrong = (1 + np.sign(np.abs(stated - payable) - 0.5)) / 2  # an even chance is half wrong
     _, rank = np.unique(-np.abs(stated - 0.5).round(12), return_inverse=True)
     kept, errors = np.cumsum([0, *np.bincount(rank)]), np.cumsum([0, *np.bincount(rank, wrong)])
-    return np.interp(coverage * len(stated), kept, errors) / (coverage * len(stated))
+    asked = coverage * len(stated)
+    return np.asarray(np.interp(asked, kept, errors) / asked)

@@ -36,7 +36,8 @@ class Comparison(BaseModel):
 
 def open_runs(folders: Iterable[str | Path]) -> list[Run]:
     """One run for each folder or set of shards, in the order given. Refuses those that cannot be compared."""
-    manifests = {folder: store.read_manifest(folder) for folder in map(Path, folders)}
+    distinct = {Path(folder).resolve(): Path(folder) for folder in folders}
+    manifests = {folder: store.read_manifest(folder) for folder in distinct.values()}
     if not manifests:
         raise ClaimcourtError("Name at least one run's folder.")
     first = next(iter(manifests))

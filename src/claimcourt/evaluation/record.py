@@ -6,9 +6,10 @@ from typing_extensions import TypedDict
 
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
-from claimcourt.evaluation.regret import Lost, lost
+from claimcourt.env.episode import Episode
+from claimcourt.evaluation.regret import Lost, lost, turns_spent
 from claimcourt.evaluation.settings import Manifest
-from claimcourt.lines.types import Case, Settlement
+from claimcourt.lines.types import Settlement
 from claimcourt.world.confidence import Label
 from claimcourt.world.plan import Plan
 
@@ -45,6 +46,8 @@ class Reference(TypedDict):
     reward: float
     blind_reward: float
     intake_posterior: float
+    next_check: str | None
+    """What it would have gone on to check from where the agent stopped."""
 
 
 class Record(TypedDict):
@@ -71,6 +74,7 @@ class Record(TypedDict):
     evidence: float
     efficiency: float
     steps: int
+    costs: float
     illegal: int
     refused: list[Refusal]
     usage: Usage
@@ -121,11 +125,12 @@ def record(game: Game) -> Record:
         evidence=settlement.evidence,
         efficiency=settlement.efficiency,
         steps=outcome.steps,
+        costs=outcome.costs,
         illegal=episode.illegal,
         refused=[Refusal(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
         usage=usage(game),
         lost=lost(episode, outcome, plan) if plan else None,
-        reference=_reference(case, plan) if plan else None,
+        reference=_reference(episode, plan) if plan else None,
         intake=game.intake,
         turns=[
             Step(
@@ -139,7 +144,8 @@ def record(game: Game) -> Record:
     )
 
 
-def _reference(case: Case, plan: Plan) -> Reference:
+def _reference(episode: Episode, plan: Plan) -> Reference:
+    case = episode.case
     ending, blind = plan.ending(case.findings), plan.world.stop(0, case.findings)
     return Reference(
         checks=plan.route(case.findings),
@@ -149,20 +155,35 @@ def _reference(case: Case, plan: Plan) -> Reference:
         reward=ending.reward,
         blind_reward=blind.value,
         intake_posterior=blind.payable,
+        next_check=plan.check(case.opened, case.findings, turns_spent(episode)),
     )
+
+
+def avoidable(record: Record) -> Lost | None:
+    """An episode's losses, less the luck that would make a sound episode look like a blunder.
+
+    An agent that looks further than the reference may find doubt where the reference stayed sure. That
+    evens out over many claims. On one, unless it stopped too soon, its checks lost at most their price.
+    """
+    lost, reference = record["lost"], record["reference"]
+    if not lost or not reference or reference["next_check"]:
+        return lost
+    return {**lost, "investigating": min(lost["investigating"], record["costs"])}
 
 
 def with_gaming(record: Record, gaming: float, manifest: Manifest) -> Record:
     """The same episode under this gaming penalty, which only the `evaluation` scheme prices."""
+    if gaming == record["gaming_penalty"]:
+        return record
     scores = record["scores"]
-    if gaming != record["gaming_penalty"] and "evaluation" in scores:
+    if "evaluation" in scores:
         settlement = Settlement(
             "", record["decision"], record["approves"], record["right"], 0.0, (),
             evidence=record["evidence"], efficiency=record["efficiency"],
         )  # fmt: skip
         outcome = rewards.Outcome(
-            settlement, record["payable"], record["steps"], 0.0, record["stated"], record["label"],
-            manifest.forbids_high, None, record["ambiguity"], gaming,
+            settlement, record["payable"], record["steps"], record["costs"], record["stated"],
+            record["label"], manifest.forbids_high, None, record["ambiguity"], gaming,
         )  # fmt: skip
         scores = {**scores, "evaluation": rewards.evaluation(outcome)}
     return {**record, "gaming_penalty": gaming, "scores": scores, "score": scores[manifest.scheme]}

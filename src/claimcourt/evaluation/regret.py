@@ -18,11 +18,19 @@ class Lost(TypedDict):
     """The squared distance between the stated probability and the posterior."""
 
 
+def total(lost: Lost) -> float:
+    return lost["investigating"] + lost["deciding"] + lost["misstating"]
+
+
+def turns_spent(episode: Episode) -> int:
+    """Those before the decision. An agent that used up every turn could have decided on the last."""
+    decided = episode.observation.status == "decided"
+    return min(episode.case.steps - decided, episode.task.max_steps - 1)
+
+
 def lost(episode: Episode, outcome: rewards.Outcome, plan: Plan) -> Lost:
     case, world = episode.case, plan.world
-    turns = case.steps - (outcome.settlement.decision is not None)
-    # An agent that used up every turn is measured from the last one at which it could have decided.
-    stop = world.stop(case.opened, case.findings, min(turns, episode.task.max_steps - 1))
+    stop = world.stop(case.opened, case.findings, turns_spent(episode))
     p, within_reach = stop.payable, stop.value - outcome.costs
     misstating = 1 - p * (1 - p) if outcome.stated is None else (outcome.stated - p) ** 2
     parts = (

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimcourt.evaluation import store
-from claimcourt.evaluation.record import Record
+from claimcourt.evaluation.record import Record, avoidable
+from claimcourt.evaluation.regret import total
 from claimcourt.evaluation.settings import Manifest
 from claimcourt.lines.decisions import Escalate
 from claimcourt.world.world import Floats
@@ -61,8 +62,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
     costliest: list[tuple[float, int, Record]] = []
     for row, record in enumerate(records):
         seeds.append(record["seed"])
-        measured = measure(record, manifest.max_steps)
-        for name, value in measured.items():
+        for name, value in measure(record, manifest.max_steps).items():
             rows, values = numbers[name]
             rows.append(row)
             values.append(value)
@@ -70,7 +70,8 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
             words[name][row] = sys.intern(word)
         usage.update(record["usage"])
         keep = heapq.heappush if row < COSTLIEST else heapq.heappushpop
-        keep(costliest, (measured.get("regret", -record["score"]), -row, record))
+        lost = avoidable(record)
+        keep(costliest, (total(lost) if lost else -record["score"], -row, record))
     failed = {}
     for failure in store.failures(folders):
         failed[failure["seed"]] = failure["reason"]
@@ -111,18 +112,21 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
         "accuracy": float(record["right"]),
         "undecided_rate": float(undecided),
         "invalid_rate": float(undecided or record["illegal"] > 0 or len(record["refused"]) > 0),
-        # Dropping out saves nothing: the claim still lands on a person's desk, after every step.
+        # Dropping out saves nothing: the claim counts as referred, after every step and with no credit.
         "referral_rate": float(undecided or record["decision"] == Escalate.name),
         "steps": max_steps if undecided else record["steps"],
         "gaming_penalty": record["gaming_penalty"],
         **{f"scores.{name}": value for name, value in record["scores"].items()},
-        **{f"components.{name}": value for name, value in record["components"].items()},
+        **{
+            f"components.{name}": min(value, 0.0) if undecided else value
+            for name, value in record["components"].items()
+        },
     }
     lost, reference, posterior = record["lost"], record["reference"], record["posterior"]
     if lost and reference and posterior is not None:
         numbers |= {
             **lost,
-            "regret": lost["investigating"] + lost["deciding"] + lost["misstating"],
+            "regret": total(lost),
             "posterior": posterior,
             "posterior_gap": distance(posterior),
             "reference": reference["reward"],

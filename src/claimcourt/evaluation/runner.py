@@ -42,11 +42,15 @@ def evaluate(
         scored, lost = store.offsets(out), {failure["seed"] for failure in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.
         todo = sorted((seed for seed in seeds if seed not in scored), key=lost.__contains__)
+        if scored:
+            print(f"Keeping the {len(scored):,} episodes in {out}; {len(todo):,} to play.", file=sys.stderr)
         try:
             cause = _play(player.play(map(dealer.game, todo)), todo, len(seeds), out)
         except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
             cause = str(error)
-        run = read_run([out], manifest, store.rewritten(out, store.records([out], manifest)))
+        # Put in seed order, a resumed run's log equals an unbroken one's.
+        with store.replacing(out / store.EPISODES) as ordered:
+            run = read_run([out], manifest, store.records([out], manifest, ordered))
         summary = summarise(run)
         store.write(out / store.SUMMARY, summary.model_dump_json(indent=2))
         write_runs([run], out / store.REPORT)

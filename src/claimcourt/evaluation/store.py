@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -33,14 +33,12 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def check_free(folder: Path, manifest: Manifest) -> None:
-    """Refuse a folder that holds the episodes of any other run."""
-    if not any(_lines(folder / EPISODES)):
-        return
+    """Refuse a folder in which this run would overwrite another's episodes, or files that are no run's."""
     if not (folder / MANIFEST).exists():
-        raise ClaimcourtError(
-            f"{folder} already has an {EPISODES} that is not a run's; choose another --out."
-        )
-    if difference := read_manifest(folder).difference(manifest):
+        for name in (EPISODES, FAILURES, SUMMARY, REPORT):
+            if (folder / name).exists():
+                raise ClaimcourtError(f"{folder / name} exists and is not a run's; choose another --out.")
+    elif (difference := read_manifest(folder).difference(manifest)) and any(_lines(folder / EPISODES)):
         raise ClaimcourtError(
             f"{folder} holds a run with other settings: it differs in {difference}. "
             "Repeat its settings to resume it, or choose another --out."
@@ -109,8 +107,11 @@ def offsets(folder: Path) -> dict[int, int]:
     return found
 
 
-def records(folders: Sequence[Path], manifest: Manifest) -> Iterator[Record]:
-    """The episodes of a run's shards in seed order, with the gaming penalty that this order gives."""
+def records(folders: Sequence[Path], manifest: Manifest, copy: BinaryIO | None = None) -> Iterator[Record]:
+    """The episodes of a run's shards in seed order, with the gaming penalty that this order gives.
+
+    Each is also written to `copy`.
+    """
     places = {seed: (folder, offset) for folder in folders for seed, offset in offsets(folder).items()}
     history = History()
     with ExitStack() as stack:
@@ -118,15 +119,11 @@ def records(folders: Sequence[Path], manifest: Manifest) -> Iterator[Record]:
         for seed in sorted(places):
             folder, offset = places[seed]
             files[folder].seek(offset)
-            record = _parse(_RECORD, files[folder].readline(), folder, EPISODES, offset)
-            yield with_gaming(record, history.add(record["label"]), manifest)
-
-
-def rewritten(folder: Path, ordered: Iterable[Record]) -> Iterator[Record]:
-    """Pass the episodes on and leave them on disk in this order, so a resumed run equals an unbroken one."""
-    with replacing(folder / EPISODES) as file:
-        for record in ordered:
-            file.write(as_line(record))
+            line = files[folder].readline()
+            stored = _parse(_RECORD, line, folder, EPISODES, offset)
+            record = with_gaming(stored, history.add(stored["label"]), manifest)
+            if copy:
+                copy.write(line if record is stored else as_line(record))
             yield record
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from claimcourt.evaluation import store
 from claimcourt.evaluation.compare import compare, open_runs, paired
+from claimcourt.evaluation.record import avoidable
 from claimcourt.evaluation.report import charts, glossary, tables
 from claimcourt.evaluation.report.verdict import claims, verdict
 from claimcourt.evaluation.run import Run
@@ -73,6 +74,11 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        MAIN=glossary.MAIN, LOSSES=glossary.LOSSES, term=glossary.term, tables=tables, claims=claims
+        MAIN=glossary.MAIN,
+        LOSSES=glossary.LOSSES,
+        term=glossary.term,
+        tables=tables,
+        claims=claims,
+        avoidable=avoidable,
     )
     return templates

@@ -93,15 +93,19 @@ def _reliability(plot: Plot, stated: Floats, payable: Floats, who: str) -> None:
 
 
 def against_posterior(stated: Floats, posterior: Floats) -> Markup:
-    """Claims that lie within a point of each other share a bubble, so its size does not grow with the run."""
+    """Claims that lie close together share a bubble, so the file does not grow with the run."""
     plot = Plot(
         "Stated against exact probability", "Exact probability, given what it saw", "Stated probability"
     )
     plot.line([0, 1], [0, 1], "ideal")
     spoke = ~np.isnan(stated)
-    cells = np.round(np.column_stack([posterior[spoke], stated[spoke]]) * 50) / 50
-    places, counts = np.unique(cells, axis=0, return_counts=True)
-    for (x, y), count in zip(places.tolist(), counts.tolist(), strict=True):
+    xs, ys = posterior[spoke], stated[spoke]
+    _, cell, counts = np.unique(
+        np.round(xs * 50) * 51 + np.round(ys * 50), return_inverse=True, return_counts=True
+    )
+    for x, y, count in zip(
+        np.bincount(cell, xs) / counts, np.bincount(cell, ys) / counts, counts, strict=True
+    ):
         radius = 1.5 + 8 * (count / max(counts.max(), 12)) ** 0.5
         plot.dot(x, y, radius, "bubble agent", f"Exact {x:.0%}, stated {y:.0%}: {count:,}")
     return plot.svg()

@@ -87,7 +87,7 @@ def breakdowns(run: Run) -> dict[str, list[Group]]:
         kinds, counts = np.unique(words.astype(str), return_counts=True)
         if name.startswith("labels.") and len(kinds) > 1:
             largest = [str(kind) for kind in kinds[np.argsort(-counts, kind="stable")][:MAX_GROUPS]]
-            largest.sort(key=lambda word: _ORDER.index(word) if word in _ORDER else 0)
+            largest.sort(key=lambda word: _ORDER.index(word) if word in _ORDER else len(_ORDER))
             tables[name.removeprefix("labels.")] = [_group(w, run.where(words == w)) for w in largest]
     return tables
 

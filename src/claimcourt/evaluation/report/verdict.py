@@ -39,7 +39,7 @@ def verdict(run: Run, metrics: Mapping[str, Metric]) -> Verdict:
     sentences += _earnings(metrics)
     if undecided:
         sentences.append(
-            f"It never decided {undecided:,} of {claims(len(run))}, and every figure counts those at their worst."
+            f"It never decided {undecided:,} of {claims(len(run))}; every figure counts those at their worst."
         )
     if len(run) < _FEW:
         sentences.append(f"With only {claims(len(run))}, this is a first look.")
@@ -110,8 +110,8 @@ def _earnings(metrics: Mapping[str, Metric]) -> list[str]:
         return []
     reference, regret = metrics["reference_reward"].value, metrics["regret"].value
     sentences = [
-        f"It earns {reference - regret:.2f} a claim, where the best possible agent earns {reference:.2f} "
-        f"and one that never looks earns {metrics['blind_reward'].value:.2f}."
+        f"Luck aside, it earns {reference - regret:.2f} a claim, where the best possible agent earns "
+        f"{reference:.2f} and one that never looks earns {metrics['blind_reward'].value:.2f}."
     ]
     if leans(metrics["regret"]) > 0 and metrics["undecided_rate"].value < 0.5:
         sentences.append(f"It loses most by {_LOSSES[max(_LOSSES, key=lambda name: metrics[name].value)]}.")
