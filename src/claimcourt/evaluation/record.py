@@ -146,6 +146,7 @@ def record(game: Game) -> Record:
 
 def _reference(episode: Episode, plan: Plan) -> Reference:
     case = episode.case
+    turn_left = case.steps < episode.task.max_steps
     ending, blind = plan.ending(case.findings), plan.world.stop(0, case.findings)
     return Reference(
         checks=plan.route(case.findings),
@@ -155,7 +156,7 @@ def _reference(episode: Episode, plan: Plan) -> Reference:
         reward=ending.reward,
         blind_reward=blind.value,
         intake_posterior=blind.payable,
-        next_check=plan.check(case.opened, case.findings, turns_spent(episode)),
+        next_check=plan.check(case.opened, case.findings, turns_spent(episode)) if turn_left else None,
     )
 
 
