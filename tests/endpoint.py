@@ -96,7 +96,12 @@ class Endpoint:
             return web.json_response(text=reply.body, status=reply.status)
         if reply.status != 200:
             return _error(reply.status, "The mock was told to fail")
-        return web.json_response(_completion(reply, body["model"], self.served))
+        completion = _completion(reply, body["model"], self.served)
+        if not body.get("stream"):
+            return web.json_response(completion)
+        completion["choices"][0]["delta"] = completion["choices"][0].pop("message")
+        chunk = json.dumps(completion | {"object": "chat.completion.chunk"})
+        return web.Response(text=f"data: {chunk}\n\ndata: [DONE]\n\n", content_type="text/event-stream")
 
 
 def _error(status, message):

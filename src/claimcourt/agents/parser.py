@@ -33,7 +33,9 @@ def parse_action(text: str) -> dict[str, Any]:
     """The one action in a reply: bare JSON, fenced, among sentences, or a tool call written out."""
     actions = [action for found in _objects(final_reply(text)) if (action := _as_action(found))]
     if not actions:
-        raise MalformedAction('The reply holds no valid JSON object with an "action_type".')
+        raise MalformedAction(
+            'The reply holds no valid JSON like {"action_type": NAME, "parameters": {...}}.'
+        )
     if any(action != actions[0] for action in actions[1:]):
         raise MalformedAction("The reply holds several actions; send one at a time.")
     return actions[0]

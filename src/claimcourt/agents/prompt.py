@@ -52,6 +52,9 @@ def _schema(tool: type[Tool]) -> dict[str, Any]:
     whole = tool.model_json_schema()
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
+        options = [option for option in node.get("anyOf", ()) if option != {"type": "null"}]
+        if len(options) == 1:  # optional already says "or nothing"
+            node = options[0] | {k: v for k, v in node.items() if k != "anyOf"}
         if "$ref" in node:
             node = whole["$defs"][node["$ref"].rpartition("/")[2]] | node
         kept = {k: v for k, v in node.items() if k not in ("$ref", "$defs", "title", "default", "maxLength")}

@@ -18,7 +18,7 @@ CLAIMS, DEMONSTRATIONS = "claims.jsonl", "demonstrations.jsonl"
 
 
 def export(agent: Agent, dealer: Dealer, out: str | Path, *, native_tools: bool = False) -> int:
-    """Write each claim and how `agent` played it, and give their number. The files appear whole or not at all."""
+    """Write each claim and how `agent` played it, and give their number. No file is left half written."""
     out = Path(out)
     for name in (CLAIMS, DEMONSTRATIONS):
         if (out / name).exists():
