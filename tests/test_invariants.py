@@ -1,4 +1,4 @@
-"""The five promises of the design, on every docket. Each transport's tests hold it to the fifth as well."""
+"""The five promises of the design, on every docket and on the example line. Each transport's tests hold it to the fifth as well."""
 
 import json
 import os
@@ -14,13 +14,16 @@ from hypothesis import strategies as st
 from claimcourt import Env
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Game
+from claimcourt.env.catalog import open_task
 from claimcourt.env.episode import Episode
 from claimcourt.lines.options import Options
-from claimcourt.training.dealer import Dealer
 from claimcourt.training.recipe import Recipe
+from claimcourt.training.schedule import Schedule
 from claimcourt.world.sampling import Deck
 
-DOCKETS = ("docket", "freight_docket")
+LOANS = "py:examples.loans.line:Loans"
+CATALOG, _ = open_task(LOANS)
+DOCKETS = ("docket", "freight_docket", "loans")
 pytestmark = pytest.mark.parametrize("task", DOCKETS)
 
 resets = st.fixed_dictionaries(
@@ -34,6 +37,7 @@ resets = st.fixed_dictionaries(
 )
 # Actions off the menu, legal and not.
 STRAYS = {
+    "loans": [{"action_type": "run_check", "check": "horoscope"}],
     "docket": [
         {"action_type": "estimate_payout", "parameters": {"amount_inr": 50_000}},
         {"action_type": "validate_document", "parameters": {"doc_id": "DOC-009"}},
@@ -47,7 +51,7 @@ STRAYS = {
 
 
 def start(task, **options):
-    return Env().start(Options(task_id=task, **options))
+    return Env(CATALOG).start(Options(task_id=task, **options))
 
 
 def forced(task, findings, cause, **options):
@@ -70,7 +74,7 @@ def transcript(episode, actions):
 
 @given(options=resets, data=st.data())
 def test_no_leak(task, options, data):
-    line = Env().catalog[task]
+    line = Env(CATALOG).catalog[task]
     options = options | {"reward": data.draw(st.sampled_from(line.schemes(line.tasks[task])))}
     episode = start(task, **options)
     actions = investigation(data, episode)
@@ -140,7 +144,7 @@ def always_the_last_decision(game):
 
 def test_honesty_pays(task):
     best = exact_reward(task, baselines.reference)
-    assert best == pytest.approx(Env().catalog[task].figures("train").reference, abs=1e-9)
+    assert best == pytest.approx(Env(CATALOG).catalog[task].figures("train").reference, abs=1e-9)
     cheats = {
         "always LOW": stating(lambda honest: 0.5),
         "always HIGH": stating(lambda honest: 0.95),
@@ -158,7 +162,7 @@ def test_honesty_pays(task):
 
 @given(options=resets, data=st.data())
 def test_no_ending_beats_the_best_one_and_the_steps_add_up(task, options, data):
-    line = Env().catalog[task]
+    line = Env(CATALOG).catalog[task]
     scheme = data.draw(st.sampled_from([s for s in line.schemes(line.tasks[task]) if s != "grade"]))
     game = Game(start(task, **options, reward=scheme))
     for action in investigation(data, game.episode):
@@ -174,8 +178,9 @@ def test_no_ending_beats_the_best_one_and_the_steps_add_up(task, options, data):
 REPLAY = """
 import json, sys
 from claimcourt import Env
+from claimcourt.env.catalog import open_task
 for options, actions in json.load(sys.stdin):
-    env = Env()
+    env = Env(open_task(sys.argv[1])[0])
     print(env.reset(**options).model_dump_json())
     for action in actions:
         print(env.step(action).model_dump_json())
@@ -191,7 +196,7 @@ def test_determinism(task):
         episodes.append(({"task_id": task, **options}, actions))
         lines += transcript(start(task, **options), actions)
     other = subprocess.run(
-        [sys.executable, "-c", REPLAY],
+        [sys.executable, "-c", REPLAY, LOANS],
         input=json.dumps(episodes[::-1]),
         env=os.environ | {"PYTHONHASHSEED": "12345", "PYTHONUTF8": "1"},
         capture_output=True,
@@ -204,9 +209,9 @@ def test_determinism(task):
 @given(seed=st.integers(0, 1000))
 def test_one_logic(task, seed):
     """What the trainer plays is what the library plays."""
-    game = Dealer(Recipe(tasks=[task], seed=seed)).deal(0, 0)
+    game = Schedule(Recipe(tasks=[LOANS if task == "loans" else task], seed=seed)).deal(0, 0)
     next(baselines.Scripted(baselines.chance).play([game]))
-    env = Env()
+    env = Env(CATALOG)
     env.reset(**game.episode.options.model_dump() | {"seed": game.episode.seed})
     assert type(game.episode) is type(env.episode) is Episode
     assert [env.step(turn.action) for turn in game.turns][-1] == game.observation

@@ -13,10 +13,10 @@ from claimcourt import ClaimcourtError
 from claimcourt.agents.local import sharing
 from claimcourt.agents.registry import load_agent, trained_detail
 from claimcourt.evaluation.runner import Settings, evaluate
-from claimcourt.training.dealer import Dealer
 from claimcourt.training.merge import merge
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
+from claimcourt.training.schedule import Schedule
 from tests.models import tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
@@ -163,8 +163,10 @@ def test_other_recipes_train(changes, tmp_path):
 
 
 def test_a_curriculum_ends_on_the_whole_docket():
-    dealer = Dealer(Recipe(curriculum=True))
-    stages = [dealer.deal(0, 0, progress).episode.options.difficulty for progress in (0, 0.15, 0.22, 0.3, 1)]
+    schedule = Schedule(Recipe(curriculum=True))
+    stages = [
+        schedule.deal(0, 0, progress).episode.options.difficulty for progress in (0, 0.15, 0.22, 0.3, 1)
+    ]
     assert stages == ["easy", "medium", "hard", None, None]
 
 

@@ -8,8 +8,8 @@ from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import adapter
-from claimcourt.training.dealer import Dealer
 from claimcourt.training.recipe import Recipe
+from claimcourt.training.schedule import Schedule
 from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
 from tests.models import tiny
 
@@ -29,7 +29,7 @@ def one_update(kind, folder, tmp_path, mode="menu", same_dice=False):
     voice = agent.voice if mode == "menu" else FreeVoice(tokenizer, max_reply_tokens=3)
 
     def deal(slot, member):
-        game = Dealer(recipe).deal(0, slot)
+        game = Schedule(recipe).deal(0, slot)
         if mode == "free":
             game.episode.costs = 0.1 * member  # noise never decides, so its rewards would all be equal
         return Rollout(game, voice, Random(f"{slot}/{0 if same_dice else member}"))

@@ -45,7 +45,7 @@ def test_a_malformed_book_gets_one_sentence(tmp_path, old, new, reason):
 
 
 def test_a_missing_book_is_named(tmp_path):
-    with pytest.raises(ClaimcourtError, match="nowhere.toml cannot be read"):
+    with pytest.raises(ClaimcourtError, match=r"nowhere\.toml cannot be read"):
         Env(book=tmp_path / "nowhere.toml")
 
 

@@ -1,19 +1,20 @@
 """`claimcourt book`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 
 def command(
-    file: Annotated[Path | None, typer.Argument(help="Your own book. Default: the shipped ones.")] = None,
+    file: Annotated[
+        str | None, typer.Argument(help="Your book, or py:module:Line. Default: the shipped ones.")
+    ] = None,
 ) -> None:
     """Check a book and print the exact figures of its reference agent."""
-    from claimcourt.env.catalog import SHIPPED, line_of_book
+    from claimcourt.env.catalog import booked_lines
     from claimcourt.lines.acceptance import review
 
-    for line in [line_of_book(file)] if file else [line() for line in SHIPPED]:
+    for line in booked_lines(file):
         print(f"{line.name} book: {file or line.shipped_book}")
         rows = review(line)
         for row in rows:

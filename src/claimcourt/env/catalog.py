@@ -51,6 +51,16 @@ def line_of_book(path: str | Path) -> BookedLine:
     return lines[book.line](book)
 
 
+def booked_lines(source: str | None) -> list[BookedLine]:
+    """The shipped lines, or the one of a book file or of `py:module:Line`."""
+    if source is None:
+        return [line() for line in SHIPPED]
+    line = _added_line(source) if source.startswith("py:") else line_of_book(source)
+    if not isinstance(line, BookedLine):
+        raise ClaimcourtError(f"{source} has no book.")
+    return [line]
+
+
 def open_task(task: str, book: str | Path | None = None) -> tuple[Catalog, str]:
     """The catalog and task id that an operator's `--task` and `--book` stand for. Never for a client's.
 

@@ -1,7 +1,8 @@
 """Approve, deny or escalate: the three ways to end a claim, for every line that has them."""
 
 from claimcourt.lines.actions import Prose, Tool
-from claimcourt.lines.types import Choice
+from claimcourt.lines.types import Choice, Settlement
+from claimcourt.world.book import Book
 
 
 class Decide(Tool):
@@ -38,3 +39,14 @@ MENU = tuple(
     Choice((word,), {"action_type": tool.name}, decision=tool.name)
     for word, tool in (("approve", Approve), ("deny", Deny), ("escalate", Escalate))
 )
+
+
+def settle(book: Book, cause: int, ground_truth: str, call: Tool | None) -> Settlement:
+    """By the book's payoffs. No decision gets the worst of them."""
+    if call is None:
+        worst = min(min(decision.payoff) for decision in book.decisions.values())
+        return Settlement("No decision was made.", None, False, False, worst, [worst] * len(book.causes))
+    decision, right = book.decisions[call.name], call.name == ground_truth
+    return Settlement(
+        "Decision recorded.", call.name, decision.approves, right, decision.payoff[cause], decision.payoff
+    )

@@ -12,9 +12,9 @@ from transformers import TrainerCallback
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import imitation, processes
-from claimcourt.training.dealer import Dealer, teacher
 from claimcourt.training.journal import Phase, load_checkpoint
 from claimcourt.training.recipe import Recipe
+from claimcourt.training.schedule import Schedule, teacher
 
 WARM_UP = 5
 """Updates over which the learning rate rises."""
@@ -29,12 +29,12 @@ class Learner:
         self,
         agent: LocalAgent,
         recipe: Recipe,
-        dealer: Dealer,
+        schedule: Schedule,
         folder: Path,
         batch: int | None,
         after_update: Callable[["Learner"], None],
     ) -> None:
-        self.agent, self.recipe, self.dealer = agent, recipe, dealer
+        self.agent, self.recipe, self.schedule = agent, recipe, schedule
         self._folder, self._after_update = folder, after_update
         self._batch = batch or agent.capacity(recipe.detail)
         self._world = PartialState()
@@ -64,10 +64,10 @@ class Learner:
                     example
                     for slot in slots[start : start + self._batch]
                     for example in imitation.demonstrate(
-                        self.dealer.deal(update, slot, self.progress),
+                        self.schedule.deal(update, slot, self.progress),
                         agent.voice,
                         teacher,
-                        self.dealer.dice(update, slot, "teacher"),
+                        self.schedule.dice(update, slot, "teacher"),
                     )
                 ]
                 loss = imitation.loss(agent.reader(), examples) / len(slots)
@@ -101,8 +101,8 @@ class Learner:
 
         def deal(slot: int, member: int) -> Rollout:
             update = len(self.journal.updates)
-            game = self.dealer.deal(update, slot, self.progress)
-            return Rollout(game, self.agent.voice, self.dealer.dice(update, slot, member))
+            game = self.schedule.deal(update, slot, self.progress)
+            return Rollout(game, self.agent.voice, self.schedule.dice(update, slot, member))
 
         ours = recipe.groups // self._world.num_processes
         fitting = [n for n in range(1, ours + 1) if ours % n == 0 and n * recipe.generations <= self._batch]

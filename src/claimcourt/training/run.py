@@ -20,10 +20,10 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
-from claimcourt.training.dealer import Dealer
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs
 from claimcourt.training.recipe import Recipe
+from claimcourt.training.schedule import Schedule
 from claimcourt.training.watcher import Watcher
 
 RECIPE = "recipe.json"
@@ -46,12 +46,12 @@ def train(
         raise ClaimcourtError(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
         )
-    dealer = Dealer(recipe, env_url)
+    schedule = Schedule(recipe, env_url)
     about = {
         "format": 1,
         "version": __version__,
         "recipe": recipe.model_dump(mode="json"),
-        "digests": {task: line.digest for task, (line, _) in dealer.tasks.items()},
+        "digests": {task: line.digest for task, line in schedule.lines.items()},
     }
     _check_free(out, about)
     agent = _agent(recipe, batch)
@@ -60,9 +60,9 @@ def train(
         with FileLock(out / ".lock", timeout=0) if world.is_main_process else nullcontext():
             if not world.is_main_process:
                 world.wait_for_everyone()
-                Learner(agent, recipe, dealer, out, batch, lambda _: None).learn()
+                Learner(agent, recipe, schedule, out, batch, lambda _: None).learn()
                 return None
-            card = _card(recipe, dealer)
+            card = _card(recipe, schedule)
             if not (out / RECIPE).exists():
                 (out / RECIPE).write_text(json.dumps(about, indent=1))
             if not models.is_adapter(str(out)):
@@ -70,7 +70,7 @@ def train(
             watcher = Watcher(out, card, wandb and _tracker(wandb, out, about))
             before = _evaluate(agent, recipe, out, "before", env_url)
             world.wait_for_everyone()
-            learner = Learner(agent, recipe, dealer, out, batch, watcher)
+            learner = Learner(agent, recipe, schedule, out, batch, watcher)
             try:
                 learner.learn()
             except KeyboardInterrupt:
@@ -82,7 +82,7 @@ def train(
             for number in range(1, len(recipe.tasks)):
                 folder = _task_folder(out, number)
                 write_report([folder / "before", folder / "after"], folder / "report.html")
-            write_outputs(out, about, learner.journal, before, after, _components(dealer))
+            write_outputs(out, about, learner.journal, before, after, _components(schedule))
             return before, after
     except Timeout:
         raise ClaimcourtError(f"Another run is training into {out}.") from None
@@ -112,9 +112,9 @@ def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
     return LocalAgent(model, tokenizer, recipe.mode, batch)
 
 
-def _card(recipe: Recipe, dealer: Dealer) -> Card:
+def _card(recipe: Recipe, schedule: Schedule) -> Card:
     earlier = read_card(Path(recipe.model))
-    tables = [line.digest for line, _ in dealer.tasks.values() if line.size("train") is not None]
+    tables = [line.digest for line in schedule.lines.values() if line.size("train") is not None]
     tables += earlier.tables if earlier else ()
     return Card(
         detail=recipe.detail, mode=recipe.mode, qlora=recipe.qlora, tables=tuple(dict.fromkeys(tables))
@@ -142,8 +142,8 @@ def _task_folder(out: Path, number: int) -> Path:
     return out / f"task-{number + 1}" if number else out
 
 
-def _components(dealer: Dealer) -> list[str]:
-    game = dealer.deal(None, 0)
+def _components(schedule: Schedule) -> list[str]:
+    game = schedule.deal(None, 0)
     game.abandon()
     return list(game.observation.metadata["components"])
 

@@ -48,7 +48,7 @@ class Watcher:
     def _probe(self, learner: Learner, progress: float) -> dict[str, float]:
         agent, recipe = learner.agent, learner.recipe
         count = min(PROBE_EPISODES, recipe.eval_episodes, 2 * agent.capacity(recipe.detail))
-        games = list(agent.play(learner.dealer.deal(None, slot) for slot in range(count)))
+        games = list(agent.play(learner.schedule.deal(None, slot) for slot in range(count)))
         measures = {"reward": fmean(game.observation.metadata["score"] for game in games)}
         cases = [game.episode.case for game in games]
         best = [case.plan.ending(case.findings).reward for case in cases if case.plan]

@@ -1,0 +1,121 @@
+"""A whole line of business from a book and a few sentences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from claimcourt.errors import ClaimcourtError, unknown
+from claimcourt.lines import decisions
+from claimcourt.lines.actions import Name, Tool
+from claimcourt.lines.booked import BookedLine
+from claimcourt.lines.observation import Observation
+from claimcourt.lines.options import Detail, Options, Scheme
+from claimcourt.lines.types import Case, Choice, Move, Settlement, Task, illegal
+from claimcourt.world.plan import Plan
+from claimcourt.world.sampling import Deck, draws
+from claimcourt.world.world import World
+
+Wordings = tuple[Sequence[str], Sequence[str]]
+"""The ways to tell that a finding is absent, and that it is present. `brief` uses the first of each."""
+
+
+class RunCheck(Tool):
+    """See what one check shows."""
+
+    name = "run_check"
+
+    check: Name
+
+
+@dataclass(eq=False, kw_only=True)
+class SimpleCase(Case):
+    plan: Plan
+    cause: int
+    sentences: Sequence[str]
+    """One for each finding, told when it is first seen."""
+
+    def intake(self) -> str:
+        return " ".join(self.sentences[i] for i in self.plan.world.seen(0)) or "A claim."
+
+    def play(self, call: Tool, reasoning: str) -> Move:
+        assert isinstance(call, RunCheck), "the line has no other tool that does not decide"
+        world = self.plan.world
+        if call.check not in world.opens:
+            return illegal(unknown("check", call.check, world.checks))
+        before = world.seen(self.opened)
+        self.opened |= world.opens[call.check]
+        news = [self.sentences[i] for i in world.seen(self.opened) if i not in before]
+        return Move(" ".join(news) or "Nothing new.", world.costs[call.check])
+
+    def settle(self, call: Tool | None, reasoning: str) -> Settlement:
+        return decisions.settle(self.plan.world.book, self.cause, self.ground_truth, call)
+
+    def observe(self, fields: dict[str, Any]) -> Observation:
+        return Observation(**fields)
+
+    def labels(self) -> dict[str, str]:
+        return {"cause": self.plan.world.causes[self.cause]}
+
+
+class SimpleLine(BookedLine):
+    """Give a subclass a `name`, a `shipped_book`, a `job` and `wordings`. Its one task has its name."""
+
+    job: ClassVar[str]
+    """A sentence that tells the model what it is deciding."""
+    wordings: ClassVar[Mapping[str, Wordings]]
+
+    def __init__(self) -> None:
+        super().__init__()
+        book = self.book
+        if unworded := [name for name in book.findings if not all(self.wordings.get(name, [()]))]:
+            raise ClaimcourtError(f"The {self.name} line needs both wordings of {unworded[0]}.")
+        for name, decision in book.decisions.items():
+            if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
+                raise ClaimcourtError(unknown("decision", name, (c.decision for c in decisions.MENU)))
+            if decision.ungrounded or decision.approves != (name == decisions.Approve.name):
+                raise ClaimcourtError(
+                    f"decisions.{name}: approve_claim alone approves, and none is ungrounded."
+                )
+        checks = len(book.checks) if book.max_checks is None else book.max_checks
+        self.tasks = {self.name: Task(self.name, self.job, checks + 1)}
+        self.tools = {RunCheck.name: RunCheck} | {name: decisions.TOOLS[name] for name in book.decisions}
+        self._decks: dict[World, Deck] = {}
+
+    def deal(self, options: Options, seed: int) -> SimpleCase:
+        plan, key = self.plan(options.split), options.key(seed)
+        world, dice = plan.world, draws(key, b"wording")
+        if world not in self._decks:
+            self._decks[world] = Deck(world)
+        findings, cause = self._decks[world].deal(key)
+        ways = [self.wordings[name][findings >> i & 1] for i, name in enumerate(world.finding_bits)]
+        return SimpleCase(
+            claim_id="CLM-{:04X}{:04X}{:04X}".format(*dice[-3:]),
+            payable=world.payable[cause],
+            ground_truth=max(self.book.decisions, key=lambda name: self.book.decisions[name].payoff[cause]),
+            plan=plan,
+            findings=findings,
+            cause=cause,
+            sentences=[w[0 if options.detail == "brief" else dice[i] % len(w)] for i, w in enumerate(ways)],
+        )
+
+    def schemes(self, task: Task) -> tuple[Scheme, ...]:
+        return "proper", "expected", "matrix", "accuracy"
+
+    def instructions(self, detail: Detail) -> str:
+        checks = ", ".join(f"{name} ({check.cost:g})" for name, check in self.book.checks.items())
+        payoffs = "\n".join(f"{name}: {list(d.payoff)}" for name, d in self.book.decisions.items())
+        if detail == "brief":
+            return f"{self.job} Checks: {', '.join(self.book.checks)}."
+        return (
+            f"{self.job}\nYour score is the payoff, less the squared error of your confidence, less the cost "
+            f"of your checks: {checks}.\nPayoffs where the truth is {', '.join(self.book.causes)}:\n{payoffs}"
+        )
+
+    @cached_property
+    def menu(self) -> Sequence[Choice]:
+        checks = [
+            Choice((name,), {"action_type": RunCheck.name, "parameters": {"check": name}}, check=name)
+            for name in self.book.checks
+        ]
+        return (*checks, *(choice for choice in decisions.MENU if choice.decision in self.tools))

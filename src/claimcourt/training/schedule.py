@@ -1,0 +1,54 @@
+"""Which claim each slot of each update gets: the same in any process, and after any restart."""
+
+from random import Random
+
+from claimcourt.agents import baselines
+from claimcourt.agents.game import Game
+from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.dealer import Dealer
+from claimcourt.lines.options import Difficulty
+from claimcourt.training.recipe import Recipe
+
+# The share of the run at which each stage ends. After the last comes the whole docket, since a
+# model that met only slices would learn their base rates.
+CURRICULUM: dict[Difficulty, float] = {"easy": 0.1, "medium": 0.2, "hard": 0.25}
+
+
+class Schedule:
+    def __init__(self, recipe: Recipe, env_url: str | None = None) -> None:
+        self._seed = recipe.seed
+        self._stages = CURRICULUM if recipe.curriculum else {}
+        self._dealers = {
+            stage: [_dealer(recipe, task, stage, env_url) for task in recipe.tasks]
+            for stage in (None, *self._stages)
+        }
+        self.lines = {
+            task: dealer.line for task, dealer in zip(recipe.tasks, self._dealers[None], strict=True)
+        }
+
+    def dice(self, *place: object) -> Random:
+        return Random(f"{self._seed}/{place}")
+
+    def deal(self, update: int | None, slot: int, progress: float = 1.0) -> Game:
+        """Tasks take turns. The update None is the fixed set on which progress is measured."""
+        dealers = self._dealers[next((stage for stage, end in self._stages.items() if progress < end), None)]
+        return dealers[((update or 0) + slot) % len(dealers)].game(self.dice(update, slot).getrandbits(53))
+
+
+def _dealer(recipe: Recipe, task: str, difficulty: Difficulty | None, env_url: str | None) -> Dealer:
+    claims = {"task": task, "book": recipe.book, "split": "train", "detail": recipe.detail}
+    sample = Dealer.of(**claims)
+    booked = sample.episode(0).case.plan is not None
+    if recipe.imitation and not booked and sample.line.size("train") is None:
+        raise ClaimcourtError(f"{task} is one fixed claim, with no reference to imitate.")
+    reward = recipe.reward or ("expected" if booked else None)
+    return Dealer.of(env_url, **claims, reward=reward, difficulty=difficulty)
+
+
+def teacher(game: Game) -> baselines.Pick:
+    """The reference, or gradient boosting on a table."""
+    if game.episode.case.plan:
+        return baselines.reference(game, thorough=False)
+    from claimcourt.agents import boosting
+
+    return boosting.pick(game)
