@@ -93,6 +93,7 @@ def test_doing_nothing_scores_worst(tmp_path):
     assert summary.episodes.scored == 40
     worst = {"brier": 1, "ece": 1, "auroc": 0, "accuracy": 0, "matrix_score": -0.8, "invalid_rate": 1}
     assert {name: found[name] for name in worst} == approx(worst)
+    assert found["steps"] == 28 and found["referral_rate"] == 1
     assert found["reward"] == -1.5 and found["posterior_gap"] > 0.5
 
 
@@ -136,4 +137,4 @@ def test_a_task_with_no_book_and_no_confidence_has_no_metrics_of_either(tmp_path
 
 def test_one_episode_gives_a_value_and_claims_no_precision(tmp_path):
     reward = run("reference", tmp_path, episodes=1).metrics["reward"]
-    assert (reward.value, reward.low, reward.high) == (episodes(tmp_path)[0]["score"], None, None)
+    assert (reward.value, reward.low, reward.high) == (approx(episodes(tmp_path)[0]["score"]), None, None)

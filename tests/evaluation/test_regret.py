@@ -35,7 +35,7 @@ def test_an_agent_with_one_fault_is_charged_for_that_alone(agent, fault, tmp_pat
 
 @pytest.mark.parametrize("task", ["docket", "freight_docket"])
 def test_blind_has_no_skill(task, tmp_path):
-    assert values(run("blind", tmp_path, task=task))["skill"] == approx(0, abs=1e-9)
+    assert values(run("blind", tmp_path, task=task))["skill"] == 0
 
 
 @pytest.mark.parametrize("task", ["docket", "freight_docket"])

@@ -33,7 +33,7 @@ class Page(HTMLParser):
         ("reference", "Its confidence is exact."),
         (certain, "It loses most by misstating its confidence."),
         (timid, "It strays most when it approves with LOW confidence"),
-        ("blind", "It loses most by investigating badly."),
+        ("blind", "Its confidence is exact. It does no better than deciding blind."),
         (Dropout(lambda game: True), "It left 100% of its claims undecided."),
         (Dropout(lambda game: game.episode.seed < 4), "It never decided 4 of 100 claims"),
     ],
@@ -95,6 +95,7 @@ def test_a_comparison_leads_with_the_last_run_and_embeds_figures(tmp_path):
     )
     page = Page(path)
     assert page.text.index("Its confidence is exact.") < page.text.index("From before to after")
+    assert "for “before”: a real gain." in page.text
     assert re.search(r"Skill\s+-\d\.\d\d\s+1\.00\s+\+[^a-z]+to[^a-z]+better", page.text)
     assert ("src", f"data:image/png;base64,{base64.b64encode(png).decode()}") in page.attributes
 

@@ -5,12 +5,15 @@ import sys
 import time
 
 import pytest
+from typer.testing import CliRunner
 
 from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.registry import load_agent
+from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.table.line import TableLine
 from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, SILENCE, Endpoint
 from tests.evaluation.agents import Dropout, episodes, run, values
 from tests.server.running import running
@@ -167,3 +170,19 @@ def test_playing_on_a_server_gives_the_same_run(tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
     with pytest.raises(ClaimcourtError, match="resumes the run"):
         evaluate(load_agent("random"), settings, tmp_path / "gone", env_url=url)
+
+
+def test_on_a_table_the_run_stops_at_the_splits_size_and_says_so(tmp_path):
+    rows = "".join(f"{i * 37 % 101},{'ab'[i % 2]},{'fraud' if i % 3 else 'ok'}\n" for i in range(100))
+    (tmp_path / "claims.csv").write_text(f"amount,kind,label\n{rows}")
+    command = f"import {tmp_path}/claims.csv --label label --unpayable fraud --out {tmp_path}/table"
+    assert CliRunner().invoke(app, command.split()).exit_code == 0
+    size = TableLine(tmp_path / "table").size("test")
+    summary = run("random", tmp_path / "run", task=tmp_path / "table", episodes=1000, seed=3)
+    assert (
+        len({episode["claim_id"] for episode in episodes(tmp_path / "run")})
+        == summary.episodes.scored
+        == size
+    )
+    assert f"only {size} claims" in summary.notes[0]
+    assert "brier" in summary.metrics and not summary.metrics.keys() & {"regret", "skill", "posterior_gap"}

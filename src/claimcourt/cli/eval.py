@@ -28,7 +28,7 @@ def command(
     manual: Annotated[bool, Option("--manual", help="Show the agent the book's rates.")] = False,
     label: Annotated[str | None, Option(help="The run's name in reports. Default: the agent's.")] = None,
     shard: Annotated[str, Option(metavar="I/N", help="Play one part; `report` merges the parts.")] = "1/1",
-    concurrency: Annotated[int | None, Option(min=1, max=1024, help="Episodes in flight.")] = None,
+    concurrency: Annotated[int | None, Option(min=1, help="Episodes in flight.")] = None,
     env_url: Annotated[str | None, Option(help="Play on this claimcourt server.")] = None,
     base_url: Annotated[str | None, Option(help="openai: the endpoint.")] = None,
     native_tools: Annotated[bool, Option("--native-tools", help="openai: act by tool calls.")] = False,

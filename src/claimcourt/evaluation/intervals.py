@@ -36,7 +36,7 @@ class Estimate:
     """The range of amounts by which sampling noise alone inflates the value."""
 
     def metric(self) -> Metric:
-        value, count = self.value, len(self.influence)
+        value, count = _tidy(self.value), len(self.influence)
         variance = float(self.influence.var())
         if self.trials:
             trials = value * (1 - value) * count / variance if variance > 1e-18 else self.trials
@@ -46,9 +46,8 @@ class Estimate:
         else:
             reach = _student(count - 1) * math.sqrt(variance / (count - 1))
             low, high = value - reach - self.bias[1], value + reach - self.bias[0]
-        return Metric(
-            value=value, low=min(value, max(low, self.least)), high=max(value, min(high, self.most))
-        )
+        low, high = _tidy(max(low, self.least)), _tidy(min(high, self.most))
+        return Metric(value=value, low=min(value, low), high=max(value, high))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference. Both must come from the same claims in the same order."""
@@ -68,6 +67,11 @@ def share(values: Floats) -> Estimate:
 def ratio(above: Floats, below: Floats) -> Estimate:
     value = float(above.mean() / below.mean())
     return Estimate(value, (above - value * below) / below.mean())
+
+
+def _tidy(number: float) -> float:
+    """Without the dust of floating point, so that blind's skill reads 0."""
+    return round(number, 10) + 0.0
 
 
 def _wilson(value: float, trials: float) -> tuple[float, float]:

@@ -105,9 +105,11 @@ def notes(run: Run) -> list[str]:
             f"The {settings.split} split has only {manifest.planned:,} claims, "
             f"so the run stops there and not at {settings.episodes:,}."
         )
-    if manifest.is_slice:
+    if manifest.is_slice and run.has_book:
         found.append(
             "These claims are a slice, picked by their truth. The posterior is still the whole book's, so "
             "skill is omitted, and even the reference looks miscalibrated against the outcomes."
         )
+    elif manifest.is_slice and len(run):
+        found.append("This task has one fixed answer and no book, so it cannot show calibration or skill.")
     return found

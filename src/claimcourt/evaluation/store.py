@@ -34,6 +34,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def check_free(folder: Path, manifest: Manifest) -> None:
     """Refuse a folder in which this run would overwrite another's episodes, or files that are no run's."""
+    if folder.is_file():
+        raise ClaimcourtError(f"{folder} is a file, and a run needs a folder; choose another --out.")
     if not (folder / MANIFEST).exists():
         for name in (EPISODES, FAILURES, SUMMARY, REPORT):
             if (folder / name).exists():

@@ -50,9 +50,11 @@ LOSSES = {
     "regret_deciding": Term(
         "Deciding", "A worse decision than its own evidence called for, and penalties.", -1
     ),
-    "regret_misstating": Term("Misstating confidence", "Saying another probability than the exact one.", -1),
+    "regret_misstating": Term(
+        "Misstating confidence", "Stating more or less than its evidence supports.", -1
+    ),
 }
-_OTHERS = {
+OTHERS = {
     "ece_floor": Term("ECE floor", "The ECE that a perfectly calibrated agent would show here."),
     "undecided_rate": Term("Undecided rate", "Episodes that ended with no decision.", -1, ".1%"),
     "reference_reward": Term("Reference reward", "The best agent's expected reward on these claims."),
@@ -62,7 +64,7 @@ _OTHERS = {
 
 
 def term(name: str) -> Term:
-    if known := (MAIN | LOSSES | _OTHERS).get(name):
+    if known := (MAIN | LOSSES | OTHERS).get(name):
         return known
     if name.startswith("reward_"):
         scheme = name.removeprefix("reward_")

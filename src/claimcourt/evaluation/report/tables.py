@@ -68,10 +68,20 @@ def yardsticks(run: Run) -> dict[str, dict[str, float]]:
             "reward_expected": float(column[who].mean()),
             "brier": float(((stated - payable) ** 2).mean()),
             "ece": calibration.ece(stated, payable).value,
+            "ece_floor": calibration.ece_floor(stated),
         }
         if auroc := calibration.auroc(stated, payable):
             rows[who]["auroc"] = auroc.value
     return rows
+
+
+def components(run: Run) -> dict[str, int]:
+    """The line's own measures, each with the number of claims that have it."""
+    return {
+        name.removeprefix("components."): int((~np.isnan(column)).sum())
+        for name, column in run.numbers.items()
+        if name.startswith("components.") and not np.isnan(column).all()
+    }
 
 
 class Group(NamedTuple):

@@ -2,9 +2,9 @@
 
 from claimcourt.evaluation.compare import Comparison
 from claimcourt.evaluation.metrics import Summary
-from claimcourt.evaluation.report.glossary import LOSSES, MAIN
+from claimcourt.evaluation.report.glossary import LOSSES, MAIN, OTHERS
 
-_SHOWN = MAIN | LOSSES
+_SHOWN = MAIN | LOSSES | {"ece_floor": OTHERS["ece_floor"]}
 
 
 def summary(summary: Summary) -> str:
@@ -18,8 +18,7 @@ def summary(summary: Summary) -> str:
     lines += ["", f"{'':<22}{'value':>8}   95% interval"]
     for name, metric in metrics.items():
         if term := _SHOWN.get(name):
-            floor = f"   (floor {term.show(metrics['ece_floor'].value)})" if name == "ece" else ""
-            lines.append(f"{name:<22}{term.show(metric.value):>8}   {term.interval(metric)}{floor}")
+            lines.append(f"{name:<22}{term.show(metric.value):>8}   {term.interval(metric)}")
     return "\n".join([*lines, *(f"\n{note}" for note in summary.notes)])
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from claimcourt.evaluation.compare import Comparison
 from claimcourt.evaluation.intervals import Metric, mean
 from claimcourt.evaluation.run import Run
 from claimcourt.lines.decisions import Escalate
@@ -24,19 +25,24 @@ class Verdict(NamedTuple):
     sentences: list[str]
 
 
-def verdict(run: Run, metrics: Mapping[str, Metric]) -> Verdict:
+def verdict(run: Run, comparison: Comparison) -> Verdict:
+    metrics = comparison.runs[run.label]
     if not len(run):
         return Verdict("No episode was scored.", [])
     undecided = int(run.numbers["undecided_rate"].sum())
     spoke = run.where(~np.isnan(run.numbers["stated"]))
     if 2 * undecided >= len(run):
         headline, sentences = f"It left {undecided / len(run):.0%} of its claims undecided.", []
-    elif not len(spoke):
+    elif not len(spoke) or (run.manifest.is_slice and not run.has_book):
         headline = f"It scores {metrics['reward'].value:.2f} a claim."
-        sentences = ["It stated no confidence, and this task asks for none."]
+        sentences = [] if len(spoke) else ["It stated no confidence, and this task asks for none."]
     else:
         headline, sentences = _confidence(spoke, metrics)
-    sentences += _earnings(metrics)
+        if "skill" in metrics and metrics["skill"].value < _NOTICEABLE:
+            headline += (
+                f" It does {'worse' if leans(metrics['skill']) < 0 else 'no better'} than deciding blind."
+            )
+    sentences = [*_changes(metrics, comparison), *sentences, *_earnings(metrics)]
     if undecided:
         sentences.append(
             f"It never decided {undecided:,} of {claims(len(run))}; every figure counts those at their worst."
@@ -64,7 +70,7 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
     said, due = (np.where(column["approves"], p, 1 - p) for p in (column["stated"], truth))
     excess = mean(said - due).metric()
     error = metrics["posterior_gap" if spoke.has_book else "ece"]
-    warranted = "the evidence that it saw supported" if spoke.has_book else "it was right on"
+    warranted = "the evidence that it saw supported" if spoke.has_book else "the outcomes bore out"
     sentences = [f"On average it was {said.mean():.0%} sure, and {warranted} {due.mean():.0%}."]
     if not spoke.has_book:
         floor = metrics["ece_floor"].value
@@ -78,7 +84,7 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
         headline = f"Well calibrated: {_points(error.value)} from the exact probability."
         return Verdict(headline, sentences)
     elif spoke.has_book or leans(error):
-        headline = f"Its confidence is {_points(error.value)} off on a typical claim."
+        headline = f"Its confidence is off by {_points(error.value)} a claim."
     else:
         return Verdict(f"No sign of miscalibration in {claims(len(spoke))}.", sentences)
 
@@ -102,7 +108,16 @@ def leans(metric: Metric) -> int:
     """1 or -1 where the whole interval lies on that side of zero, and else 0."""
     if metric.low is None or metric.high is None:
         return 0
-    return (metric.low > 1e-9) - (metric.high < -1e-9)
+    return (metric.low > 0) - (metric.high < 0)
+
+
+def _changes(metrics: Mapping[str, Metric], comparison: Comparison) -> list[str]:
+    name = "skill" if "skill" in metrics else "reward"
+    return [
+        f"Its {name} is {metrics[name].value:.2f}, against {comparison.runs[label][name].value:.2f} for "
+        f"“{label}”: {('too close to call', 'a real gain', 'a real loss')[leans(differences[name])]}."
+        for label, differences in comparison.differences.items()
+    ]
 
 
 def _earnings(metrics: Mapping[str, Metric]) -> list[str]:
