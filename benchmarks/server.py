@@ -53,8 +53,8 @@ def stock_app():
 
 APPS = {
     "stock": stock_app,
-    "claimcourt": lambda: create_app(web=False),
-    "forgetful": lambda: create_app(web=False, idle_seconds=1),
+    "claimcourt": create_app,
+    "forgetful": lambda: create_app(idle_seconds=1),
 }
 
 
@@ -142,18 +142,26 @@ async def latency(servers):
             print(row)
 
 
+async def cost(server, transport, clients):
+    """CPU seconds for an HTTP request of either kind, or for a WebSocket step with the resets taken out."""
+    mixed, _ = await load(server, transport, clients, 320 // clients)
+    if transport is Http:
+        return mixed
+    reset, _ = await load(server, transport, clients, 320 // clients, actions=[])
+    return mixed + (mixed - reset) / len(ACTIONS)
+
+
 async def cpu(servers):
     worst = {}
-    for transport in (WebSocket, Http):
+    for transport, unit in ((WebSocket, "a WebSocket step"), (Http, "an HTTP request")):
         for clients in (1, 64):
             rounds = [
-                [(await load(server, transport, clients, 384 // clients))[0] for server in servers.values()]
-                for _ in range(ROUNDS)
+                [await cost(server, transport, clients) for server in servers.values()] for _ in range(ROUNDS)
             ]
-            stock, ours = map(statistics.median, zip(*rounds, strict=True))
+            stock, ours = map(statistics.fmean, zip(*rounds, strict=True))
             worst[transport] = max(worst.get(transport, 0), ours / stock)
             print(
-                f"CPU a message, {transport.__name__}, {clients} clients: "
+                f"CPU for {unit}, {clients} at once: "
                 f"stock {1e6 * stock:.0f} us, claimcourt {1e6 * ours:.0f} us, ratio {ours / stock:.2f}"
             )
     print(f"WebSocket CPU ratio (target 1.0 or less): {worst[WebSocket]:.2f}")

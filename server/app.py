@@ -1,8 +1,9 @@
 """Where OpenEnv's tools look for the server: `uvicorn server.app:app`."""
 
 from claimcourt.server.app import create_app, serve
+from claimcourt.server.offer import offered
 
-app = create_app()
+app = create_app(offered())
 
 
 def main() -> None:

@@ -59,6 +59,13 @@ def test_serve_starts_on_loopback_passes_the_images_health_check_and_stops_clean
         assert (child.wait(60), child.stderr.read()) == (0, "")
 
 
+def test_uvicorn_starts_the_app_that_the_manifest_names():
+    app = yaml.safe_load((ROOT / "openenv.yaml").read_text())["app"]
+    with process(sys.executable, "-m", "uvicorn", app, "--port", "0", cwd=ROOT) as child:
+        url = next(word for line in child.stderr for word in line.split() if word.startswith("http://"))
+        assert httpx.post(f"{url}/reset", timeout=60).status_code == 200
+
+
 def test_a_port_in_use_is_one_sentence(url):
     command = [sys.executable, "-m", "claimcourt", "serve", "--no-web", "--port", url.rpartition(":")[2]]
     result = subprocess.run(command, capture_output=True, text=True)

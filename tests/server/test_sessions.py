@@ -5,7 +5,7 @@ import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from claimcourt.client import RemoteSeat
+from claimcourt.agents.seat import RemoteSeat
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Options

@@ -33,7 +33,7 @@ class Dealer:
     def game(self, seed: int) -> Game:
         if self._env_url is None:
             return Game(self.episode(seed))
-        from claimcourt.client import RemoteSeat
+        from claimcourt.agents.seat import RemoteSeat
 
         return Game(self.episode(seed), RemoteSeat(self._env_url))
 

@@ -75,6 +75,11 @@ class Stats(BaseModel):
     gaming_penalty: float
 
 
+class Totals(BaseModel):
+    runs: int
+    active_sessions: int
+
+
 def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
     # OpenEnv reads the version of its protocol from `version`.
     api = FastAPI(title="claimcourt", description=_DESCRIPTION, version="1.0.0", redoc_url=None)
@@ -132,8 +137,10 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
         sessions.close(sessions.get(session_id))
 
     @api.get("/stats", **refuses())
-    async def stats(run_id: Name = "") -> Stats:
-        """The confidence history behind a run's gaming penalty."""
+    async def stats(run_id: Name | None = None) -> Stats | Totals:
+        """The confidence history behind a run's gaming penalty; with no `run_id`, how many runs there are."""
+        if run_id is None:
+            return Totals(runs=len(sessions.runs), active_sessions=sessions.active)
         history = sessions.runs.get(run_id, History())
         episodes = max(history.episodes, 1)
         return Stats(

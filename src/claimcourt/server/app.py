@@ -1,27 +1,25 @@
 """Put the server together, and run it."""
 
+import gc
 import os
 import socket
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from claimcourt.agents.game import Agent
+from claimcourt.agents.seat import TOKEN_VARIABLE
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
-from claimcourt.server import http
+from claimcourt.lines.options import Detail
 from claimcourt.server.api import build_api
 from claimcourt.server.front import Front
 from claimcourt.server.guard import Guard
-from claimcourt.server.mcp import Mcp
 from claimcourt.server.sessions import CAPACITY, IDLE_SECONDS, Sessions
-from claimcourt.server.websocket import Sockets
-from claimcourt.server.wire import TOKEN_VARIABLE
 
 UVICORN: dict[str, Any] = {
     "log_level": "warning",
@@ -43,7 +41,7 @@ def create_app(
     max_sessions: int = CAPACITY,
     idle_seconds: float = IDLE_SECONDS,
     web: bool = True,
-    models: Mapping[str, Agent] | None = None,
+    models: Mapping[str, tuple[Agent, Detail]] | None = None,
 ) -> ASGIApp:
     """An ASGI application that offers the tasks of `catalog`.
 
@@ -58,14 +56,7 @@ def create_app(
         from claimcourt.web import mount
 
         mount(api, catalog, token=token, models=models)
-    mcp = Mcp(sessions)
-    sockets = Sockets(sessions, mcp)
-    return Front(
-        Guard(token, hosts),
-        {"/reset": partial(http.reset, sessions), "/step": partial(http.step, sessions), "/mcp": mcp.post},
-        {"/ws": sockets.openenv, "/mcp": sockets.mcp},
-        api,
-    )
+    return Front(Guard(token, hosts), sessions, api)
 
 
 def serve(app: ASGIApp, host: str = "127.0.0.1", port: int = 8000) -> None:
@@ -80,6 +71,7 @@ def serve(app: ASGIApp, host: str = "127.0.0.1", port: int = 8000) -> None:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does so only on its own sockets
     allow_many_sockets()
+    gc.freeze()  # or each full collection walks every imported module, while all clients wait
     with listener, suppress(KeyboardInterrupt):
         print(f"Serving on http://{name}:{listener.getsockname()[1]}", flush=True)
         uvicorn.Server(uvicorn.Config(app, **UVICORN)).run([listener])

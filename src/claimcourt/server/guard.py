@@ -2,13 +2,14 @@
 
 import secrets
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from starlette.types import Scope
 
+from claimcourt.agents.seat import TOKEN_VARIABLE
 from claimcourt.errors import quoted
-from claimcourt.server.wire import TOKEN_VARIABLE, Refusal
+from claimcourt.server.wire import Refusal
 
 EPISODE_ROUTES = frozenset({"/reset", "/step", "/state", "/close", "/stats", "/ws", "/mcp"})
 
@@ -16,29 +17,35 @@ EPISODE_ROUTES = frozenset({"/reset", "/step", "/state", "/close", "/stats", "/w
 class Guard:
     def __init__(self, token: str | None, hosts: Iterable[str]) -> None:
         self._token = token.encode() if token else None
-        self._hosts = {"localhost", *(host.lower().partition(":")[0] for host in hosts)}
+        names = {"localhost", *(host.lower().partition(":")[0] for host in hosts)}
+        self._answers_to = lru_cache(64)(partial(_answers_to, names))
 
     def check(self, scope: Scope, path: str, headers: Mapping[bytes, bytes]) -> None:
-        host = headers.get(b"host", b"").decode("latin-1").lower()
-        local = _address(scope["server"][0]) if scope.get("server") else None
-        # A site can point its own name at 127.0.0.1, and is then the same origin as this server.
-        if host and local and local.is_loopback and not self._answers_to(host):
-            raise Refusal(403, f"This server is not {quoted(host)}; to make it so, use --allow-host.")
-        origin = headers.get(b"origin", b"").decode("latin-1").lower()
-        own = origin.partition("://")[2] == host or headers.get(b"sec-fetch-site") == b"same-origin"
-        if origin and not own:
+        host, origin = headers.get(b"host", b""), headers.get(b"origin")
+        if not self._answers_to(host, (scope.get("server") or ("",))[0]):
+            name = quoted(host.decode("latin-1"))
+            raise Refusal(403, f"This server does not answer to {name}; start it with --allow-host.")
+        if (
+            origin
+            and origin.partition(b"://")[2] != host
+            and headers.get(b"sec-fetch-site") != b"same-origin"
+        ):
             raise Refusal(403, "A page of another site may not use this server.")
         if self._token and path in EPISODE_ROUTES:
             scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
             if scheme.lower() != b"bearer" or not secrets.compare_digest(token.strip(), self._token):
                 raise Refusal(401, f"Send this server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN'.")
 
-    def _answers_to(self, host: str) -> bool:
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        return name in self._hosts or _address(name) is not None or "*" in self._hosts
+
+def _answers_to(names: set[str], host: bytes, arrived_at: str) -> bool:
+    """A site can point its own name at 127.0.0.1, and is then of the same origin as a server there."""
+    local, text = _address(arrived_at), host.decode("latin-1").lower()
+    if local is None or not local.is_loopback or "*" in names:
+        return True
+    name = text[1:].partition("]")[0] if text.startswith("[") else text.partition(":")[0]
+    return not name or name in names or _address(name) is not None
 
 
-@lru_cache(64)
 def _address(name: str) -> IPv4Address | IPv6Address | None:
     try:
         return ip_address(name.removeprefix("::ffff:"))

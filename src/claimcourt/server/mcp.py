@@ -6,6 +6,7 @@ their results, and neither names the task or its step limit.
 
 from functools import cache
 from typing import Any, Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError
 
@@ -37,71 +38,74 @@ class RpcRequest(BaseModel):
     params: dict[str, Any] = Field(default_factory=dict)
 
 
-class Mcp:
-    def __init__(self, sessions: Sessions) -> None:
-        self._sessions = sessions
+async def post(sessions: Sessions, call: Call) -> Answer:
+    try:
+        message = read_message(call.body)
+    except ClaimcourtError as error:
+        return Answer(rpc_error(error))
+    named = call.header(b"mcp-session-id") or call.query.get("session_id")
+    reply = await _answer(sessions, call, sessions.get(named) if named else None, message)
+    if reply is None:
+        return Answer(None, 202)
+    session_id = reply.get("result", {}).get("session_id")
+    return Answer(reply, 200, ((b"mcp-session-id", quote(session_id).encode()),) if session_id else ())
 
-    async def post(self, call: Call) -> Answer:
-        try:
-            message = read_message(call.body)
-        except ClaimcourtError as error:
-            return Answer(rpc_error(error))
-        named = call.header(b"mcp-session-id") or call.query.get("session_id")
-        return await self.answer(call, message, self._sessions.get(named) if named else None)
 
-    async def answer(self, call: Call | None, message: dict[str, Any], session: Session | None) -> Answer:
-        try:
-            request = RpcRequest.model_validate(message)
-        except ValidationError as error:
-            return Answer(_error(_INVALID_REQUEST, explain(error, "Invalid request")))
-        if request.method.startswith("notifications/"):
-            return Answer(None, 202)
-        params, headers = request.params, ()
-        try:
-            if session is None and "session_id" in params:
-                session = self._sessions.get(params["session_id"])
-            match request.method:
-                case "initialize":
-                    session = await self._open(call, session)
-                    result = _welcome(await _episode(session, call), params.get("protocolVersion"))
-                    headers = ((b"mcp-session-id", session.id.encode()),)
-                case "openenv/session/create":
-                    result = {"session_id": (await self._open(call, session)).id}
-                case "openenv/session/close":
-                    session = session or self._sessions.get(None)
-                    self._sessions.close(session)
-                    result = {"session_id": session.id, "closed": True}
-                case "ping":
-                    result = {}
-                case "tools/list":
-                    episode = session and session.env.episode
-                    line = episode.line if episode else self._sessions.catalog.line(_options(call).task_id)
-                    result = {"tools": _tools(line)}
-                case "tools/call":
-                    if session is None:
-                        raise ClaimcourtError("Call initialize, and send the Mcp-Session-Id that it gives.")
-                    result = await _use(session, call, params.get("name"), params.get("arguments"))
-                case _:
-                    return Answer(_error(_NO_METHOD, f"Unknown method {quoted(request.method)}.", request.id))
-        except ClaimcourtError as error:
-            return Answer(rpc_error(error, request.id))
-        return Answer({"jsonrpc": "2.0", "id": request.id, "result": result}, 200, headers)
+async def converse(call: Call | None, session: Session, message: dict[str, Any]) -> dict[str, Any] | None:
+    """The reply to a message on a socket, if it needs one."""
+    return await _answer(session.store, call, session, message)
 
-    async def step(self, session: Session, action: dict[str, Any]) -> dict[str, Any]:
-        """OpenEnv's `ListToolsAction` and `CallToolAction`, which travel as steps."""
-        if action["type"] == "list_tools":
-            return {"observation": {"tools": _tools((await _episode(session, None)).line)}, "done": False}
-        name = action.get("tool_name")
-        result = await _use(session, None, name, action.get("arguments"))
-        if result["isError"]:
-            raise ClaimcourtError(result["content"][0]["text"])
-        return {"observation": {"tool_name": name, "result": result}, **result["data"]}
 
-    async def _open(self, call: Call | None, session: Session | None) -> Session:
-        if session:
-            return session
-        reply = await self._sessions.reset(call and call.new_session_id, _options(call))
-        return self._sessions.get(reply["session_id"])
+async def step(session: Session, action: dict[str, Any]) -> dict[str, Any]:
+    """OpenEnv's `ListToolsAction` and `CallToolAction`, which travel as steps."""
+    if action["type"] == "list_tools":
+        return {"observation": {"tools": _tools((await _episode(session, None)).line)}, "done": False}
+    name = action.get("tool_name")
+    result = await _use(session, None, name, action.get("arguments"))
+    if result["isError"]:
+        raise ClaimcourtError(result["content"][0]["text"])
+    return {"observation": {"tool_name": name, "result": result}, **result["data"]}
+
+
+async def _answer(
+    sessions: Sessions, call: Call | None, session: Session | None, message: dict[str, Any]
+) -> dict[str, Any] | None:
+    try:
+        request = RpcRequest.model_validate(message)
+    except ValidationError as error:
+        return _error(_INVALID_REQUEST, explain(error, "Invalid request"))
+    if request.method.startswith("notifications/"):
+        return None
+    params = request.params
+    result: dict[str, Any]
+    try:
+        if session is None and "session_id" in params:
+            session = sessions.get(params["session_id"])
+        match request.method:
+            case "initialize" | "openenv/session/create":
+                if session is None:
+                    dealt = await sessions.reset(call.new_session_id if call else None, _options(call))
+                    session = sessions.get(dealt["session_id"])
+                result = _welcome(await _episode(session, call), params.get("protocolVersion"))
+                result["session_id"] = session.id
+            case "ping":
+                result = {}
+            case "tools/list":
+                episode = session.env.episode if session else None
+                line = episode.line if episode else sessions.catalog.line(_options(call).task_id)
+                result = {"tools": _tools(line)}
+            case "tools/call" if session:
+                result = await _use(session, call, params.get("name"), params.get("arguments"))
+            case "openenv/session/close" if session:
+                sessions.close(session)
+                result = {"session_id": session.id, "closed": True}
+            case "tools/call" | "openenv/session/close":
+                raise ClaimcourtError("Call initialize, and send the Mcp-Session-Id that it gives.")
+            case _:
+                return _error(_NO_METHOD, f"Unknown method {quoted(request.method)}.", request.id)
+    except ClaimcourtError as error:
+        return rpc_error(error, request.id)
+    return {"jsonrpc": "2.0", "id": request.id, "result": result}
 
 
 def rpc_error(error: ClaimcourtError, request_id: int | str | None = None) -> dict[str, Any]:

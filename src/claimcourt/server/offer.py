@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from claimcourt.agents.game import Agent
-from claimcourt.agents.registry import load_agent
+from claimcourt.agents.registry import load_agent, trained_detail
 from claimcourt.env.catalog import Catalog, line_of_book, open_task
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
 
 
@@ -43,10 +44,13 @@ def in_space() -> bool:
     return "SPACE_ID" in os.environ
 
 
-def watched(names: Iterable[str] = (), base_url: str | None = None) -> dict[str, Agent]:
+def watched(names: Iterable[str] = (), base_url: str | None = None) -> dict[str, tuple[Agent, Detail]]:
     """Agents by the names that visitors see, which show no folder. A Space adds the model in its secrets."""
-    agents = {Path(name.removeprefix("hf:")).name: load_agent(name, base_url=base_url) for name in names}
-    model, url = os.environ.get("MODEL_NAME"), os.environ.get("API_BASE_URL")
+    agents: dict[str, tuple[Agent, Detail]] = {}
+    for name in names:
+        shown = Path(name.removeprefix("hf:")).name
+        agents[shown] = load_agent(name, base_url=base_url), trained_detail(name) or "full"
+    model, url, key = (os.environ.get(name, "") for name in ("MODEL_NAME", "API_BASE_URL", "HF_TOKEN"))
     if in_space() and model and url:
-        agents[model] = load_agent(f"openai:{model}", base_url=url, api_key=os.environ.get("HF_TOKEN", ""))
+        agents[model] = load_agent(f"openai:{model}", base_url=url, api_key=key), "full"
     return agents

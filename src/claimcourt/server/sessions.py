@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CancelScope, CapacityLimiter, to_thread
 
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env
@@ -25,16 +25,17 @@ IDLE_SECONDS = 30 * 60
 class Session:
     """One client's `Env`. Call it from the event loop only."""
 
-    __slots__ = ("_lock", "_store", "env", "episode_id", "id", "sockets", "used")
+    __slots__ = ("_lock", "done", "env", "episode_id", "id", "sockets", "store", "used")
 
     def __init__(self, store: "Sessions", session_id: str) -> None:
         self.id = session_id
         self.env = Env(store.catalog, runs=store.runs)
         self.episode_id: str | None = None
+        self.done = False
         self.sockets = 0
         self.used = monotonic()
-        self._store = store
-        self._lock = asyncio.Lock()  # a step may be away on a thread
+        self.store = store
+        self._lock = asyncio.Lock()  # held while a step is away on a thread
 
     async def reset(self, options: Options, episode_id: str | None = None) -> Reply:
         async with self._lock:
@@ -44,17 +45,13 @@ class Session:
 
     async def step(self, action: Any) -> Reply:
         action = as_object(action, "The action")
-        async with self._lock:
-            episode = self.env.episode
-            if episode and episode.line.waits(str(action.get("action_type"))):
-                observation = await to_thread.run_sync(self.env.step, action, limiter=self._store.threads)
-            else:
-                observation = self.env.step(action)
-            return self._reply(observation)
-
-    @property
-    def done(self) -> bool:
-        return self.env.episode is not None and self.env.episode.observation.done
+        episode = self.env.episode
+        if self._lock.locked() or (episode and episode.line.waits(str(action.get("action_type")))):
+            async with self._lock:
+                return self._reply(
+                    await to_thread.run_sync(self.env.step, action, limiter=self.store.threads)
+                )
+        return self._reply(self.env.step(action))
 
     def state(self) -> State:
         if self.env.episode is None:
@@ -72,7 +69,9 @@ class Session:
         )
 
     def _reply(self, seen: Observation) -> Reply:
-        self._store.review(self)
+        if seen.done != self.done:
+            self.done = seen.done
+            self.store.review(self)
         reply: Reply = {"observation": seen, "reward": seen.reward, "done": seen.done, "session_id": self.id}
         if seen.metadata:
             reply["metadata"] = seen.metadata  # where OpenEnv's clients look for it
@@ -108,38 +107,46 @@ class Sessions:
 
     @contextmanager
     def connected(self, borrowed: str | None, new_id: str | None) -> Iterator[Session]:
-        """The session of a socket: one that it borrows, else its own, which ends with it."""
+        """A socket's session: one that it borrows, else its own. The block is cut short if it expires."""
         session = self.get(borrowed) if borrowed else self._open(new_id)
+        loop, scope = asyncio.get_running_loop(), CancelScope()
+
+        def watch() -> None:  # one timer for the connection: one for each message costs half a step
+            nonlocal timer
+            if self._time_left(session) > 0:
+                timer = loop.call_later(self._time_left(session), watch)
+            else:
+                scope.cancel()
+
+        timer = loop.call_later(self.idle, watch)
         session.sockets += 1
         self.review(session)
         try:
-            yield session
+            with scope:
+                yield session
         finally:
+            timer.cancel()
             session.sockets -= 1
             if borrowed:
                 self.review(session)
             else:
                 self.close(session)
+        if scope.cancelled_caught:
+            raise Refusal(404, "This session has expired; connect again and reset.")
 
     def get(self, session_id: object) -> Session:
         if not isinstance(session_id, str) or not session_id:
             raise ClaimcourtError("Send the session_id that POST /reset gave you.")
-        session = self._held.get(session_id)
-        if session is None or not self.holds(session):
+        session, now = self._held.get(session_id), monotonic()
+        if session is None or now >= session.used + self.idle:
             raise Refusal(
                 404,
                 f"The session_id {quoted(session_id)} is unknown or has expired; "
                 "POST /reset and send the one that it gives you.",
             )
-        session.used = monotonic()
+        session.used = now
         self._held.move_to_end(session_id)
         return session
-
-    def holds(self, session: Session) -> bool:
-        return self._held.get(session.id) is session and self.time_left(session) > 0
-
-    def time_left(self, session: Session) -> float:
-        return session.used + self.idle - monotonic()
 
     def review(self, session: Session) -> None:
         """Note whether the session may now make way."""
@@ -168,6 +175,9 @@ class Sessions:
         self._held[session.id] = session
         return session
 
+    def _time_left(self, session: Session) -> float:
+        return session.used + self.idle - monotonic()
+
     def _expire(self) -> None:
-        while self._held and self.time_left(oldest := next(iter(self._held.values()))) <= 0:
+        while self._held and self._time_left(oldest := next(iter(self._held.values()))) <= 0:
             self.close(oldest)

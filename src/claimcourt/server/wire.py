@@ -13,7 +13,6 @@ from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import Options
 
 MAX_BYTES = 256 * 1024
-TOKEN_VARIABLE = "CLAIMCOURT_TOKEN"
 
 SessionId = Annotated[str, Field(min_length=1, max_length=255)]
 
@@ -37,6 +36,9 @@ class Names(BaseModel):
 
     session_id: SessionId | None = None
     episode_id: SessionId | None = None
+
+
+_NAMES, _UNNAMED = frozenset(Names.model_fields), Names()
 
 
 class Reply(TypedDict):
@@ -82,9 +84,10 @@ def as_object(value: object, subject: str) -> dict[str, Any]:
 
 
 def read_reset(fields: Mapping[str, Any]) -> tuple[Options, Names]:
+    if fields.keys().isdisjoint(_NAMES):
+        return read_options(fields), _UNNAMED
     try:
         names = Names.model_validate(fields)
     except ValidationError as error:
         raise ClaimcourtError(explain(error, "Bad option")) from None
-    options = {name: value for name, value in fields.items() if name not in ("session_id", "episode_id")}
-    return read_options(options), names
+    return read_options({name: value for name, value in fields.items() if name not in _NAMES}), names

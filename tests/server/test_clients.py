@@ -1,18 +1,22 @@
 import asyncio
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import pytest
 
 from claimcourt import Action, ClaimcourtError
 from claimcourt.agents.registry import load_agent
-from claimcourt.client import Client, RemoteSeat
+from claimcourt.agents.seat import RemoteSeat
+from claimcourt.client import Client
 from claimcourt.errors import EpisodeOver, MalformedAction
 from claimcourt.evaluation.runner import evaluate
 from claimcourt.evaluation.settings import Settings
 from claimcourt.lines.options import Options
+from claimcourt.server.offer import offered
 from tests.server.running import APPROVE, PLAYS, in_process, running
+from tests.tables.tables import claims, imported
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +52,22 @@ def test_an_evaluation_on_a_server_equals_one_in_process(url, tmp_path, task_id)
     assert (tmp_path / "there/episodes.jsonl").read_text() == (tmp_path / "here/episodes.jsonl").read_text()
     with pytest.raises(ClaimcourtError, match="No answer"):
         evaluate(load_agent("reference"), settings, tmp_path / "nowhere", env_url=stopped_server())
+
+
+def test_an_imported_table_is_served_under_its_name_and_never_by_its_path(tmp_path):
+    folder = str(imported(tmp_path, claims())[1].folder)
+    settings = Settings(agent="random", task=folder, episodes=20)
+    with running(offered(tables=[folder])) as url:
+        there = evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
+        with pytest.raises(ClaimcourtError, match="Unknown task"):
+            RemoteSeat(url).reset(Options(task_id=folder))
+    assert there == evaluate(load_agent("random"), settings, tmp_path / "here")
+
+
+def test_the_example_in_the_docs_runs(url, capsys):
+    page = (Path(__file__).parents[2] / "docs/server.md").read_text()
+    exec(page.partition("```python")[2].partition("```")[0].replace("http://127.0.0.1:8000", url), {})
+    assert in_process("docket", 7)[2].message in capsys.readouterr().out
 
 
 def stopped_server():
@@ -96,5 +116,5 @@ def test_a_refused_token_and_a_wrong_address_name_their_cause(url):
 
 
 def test_neither_a_seat_nor_the_server_imports_openenv():
-    code = "import sys, claimcourt.client, claimcourt.server.app; sys.exit('openenv' in sys.modules)"
+    code = "import sys, claimcourt.agents.seat, claimcourt.server.app; sys.exit('openenv' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

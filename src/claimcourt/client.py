@@ -6,7 +6,7 @@ from typing import Any
 from openenv.core.client_types import StepResult
 from openenv.core.env_client import EnvClient
 
-from claimcourt.client.replies import authorization, read_observation
+from claimcourt.agents.seat import authorization, read_observation
 from claimcourt.lines.actions import Action
 from claimcourt.lines.observation import Observation
 from claimcourt.server.wire import State

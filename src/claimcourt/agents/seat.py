@@ -1,5 +1,6 @@
 """A session over plain HTTP. Seats share their connections, so hundreds cost little."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -10,11 +11,12 @@ import urllib3
 from pydantic_core import from_json, to_json
 from urllib3.exceptions import HTTPError, LocationValueError, MaxRetryError
 
-from claimcourt.client.replies import authorization, read_observation
+from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, quoted
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
-from claimcourt.server.wire import TOKEN_VARIABLE
+
+TOKEN_VARIABLE = "CLAIMCOURT_TOKEN"
 
 # Only what the server surely has not played is sent again: no connection, or no free session.
 _RETRIES = urllib3.Retry(
@@ -81,6 +83,22 @@ class RemoteSeat:
             raise ServerLost(
                 f"No answer from {self._name} ({reason}); is `claimcourt serve` running there?"
             ) from None
+
+
+def authorization(token: str | None) -> dict[str, str]:
+    token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ClaimcourtError(f"{TOKEN_VARIABLE} must be one line of ASCII.")
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def read_observation(fields: Mapping[str, Any]) -> Observation:
+    return _types().get(fields["task_id"], Observation).model_validate(fields)
+
+
+@cache
+def _types() -> dict[str, type[Observation]]:
+    return {task_id: line.observation_type for task_id, line in Catalog().items()}
 
 
 @cache
