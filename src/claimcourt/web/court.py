@@ -21,6 +21,9 @@ from claimcourt.web.hearings import Forecast, Hearing, Hearings, Visitor
 
 BUILT_IN = {"reference": "The reference", "rules": "The checklist", "blind": "The blind agent"}
 
+Models = Mapping[str, tuple[Agent, Detail]]
+"""The operator's agents by their public names, each with the detail in which it reads a claim."""
+
 _WATCHED_SEEDS = 10_000  # short enough to note down; a seed that is played stays secret, and is long
 _log = logging.getLogger(__name__)
 
@@ -28,12 +31,12 @@ _log = logging.getLogger(__name__)
 class Court:
     """A visitor only ever names a task and an agent that the operator put here. For the event loop only."""
 
-    def __init__(self, catalog: Catalog, models: Mapping[str, Agent]) -> None:
+    def __init__(self, catalog: Catalog, models: Models) -> None:
         self.catalog = catalog
         self.hearings = Hearings()
         self.agents = BUILT_IN | {name: name for name in models}
         """From each agent's name to what the page calls it."""
-        self._models = {name: (agent, Allowance(name), Lock()) for name, agent in models.items()}
+        self._models = {name: (*model, Allowance(name), Lock()) for name, model in models.items()}
         self._panel = Allowance("The panel")
 
     def deal(self, visitor: Visitor, task: str | None, seed: str | None) -> Hearing:
@@ -60,9 +63,8 @@ class Court:
         last = self.hearings.get(visitor.watching)
         if last and last.working and last.agent == agent:  # as after a double click
             return last
-        model, allowance, turn = self._models[agent]
-        trained_on = getattr(model, "detail", None)
-        hearing = Hearing(visitor, self._game(task, number, trained_on), agent)
+        model, detail, allowance, turn = self._models[agent]
+        hearing = Hearing(visitor, self._game(task, number, detail), agent)
         self._start(hearing, model, allowance, turn)
         return hearing
 
@@ -88,7 +90,7 @@ class Court:
         hearing.working = True
         Thread(target=play, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for the model
 
-    def _game(self, task: str | None, seed: str | int | None, detail: Detail | None = None) -> Game:
+    def _game(self, task: str | None, seed: str | int | None, detail: Detail = "full") -> Game:
         # `test`, so that a seed deals the claim that it does in `claimcourt eval`.
         options = read_options({"task_id": task, "seed": seed, "split": "test", "detail": detail})
         return Game(Env(self.catalog).start(options))

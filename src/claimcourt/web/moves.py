@@ -10,6 +10,7 @@ from claimcourt.lines.decisions import Approve, Deny, Escalate
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.case import FraudObservation
 from claimcourt.lines.freight import tools as freight
+from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Choice
 
 _CAPTIONS = {
@@ -35,6 +36,8 @@ class Offer(NamedTuple):
     tool: str
     choice: Choice
     cost: float | None
+    spent: bool
+    """It has been played, or would show nothing new."""
 
 
 class Step(NamedTuple):
@@ -56,11 +59,11 @@ def words(name: str) -> str:
 def offers(game: Game) -> list[Offer]:
     episode = game.episode
     costs = episode.case.plan.world.costs if episode.case.plan else {}
-    found = []
-    for choice in game.menu():
+    found, left = [], game.menu()
+    for choice in episode.line.menu:
         _, call = episode.read({"confidence": 1.0, **episode.case.action(choice)})
         cost = costs.get(choice.check or "")
-        found.append(Offer(" ".join(choice.words), _caption(game, call), call.name, choice, cost))
+        found.append(Offer(_value(choice), _caption(game, call), call.name, choice, cost, choice not in left))
     return found
 
 
@@ -76,7 +79,7 @@ def steps(game: Game) -> list[Step]:
 def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
     """A form names a menu `choice` or an `action_type`. Its other fields are arguments, `a.b` nested."""
     episode, fields = game.episode, dict(form)
-    menu = {" ".join(choice.words): choice for choice in episode.line.menu}
+    menu = {_value(choice): choice for choice in episode.line.menu}
     sent: dict[str, Any] = {}
     if (value := fields.pop("choice", None)) is not None:
         if value not in menu:
@@ -100,6 +103,10 @@ def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
     return {"action_type": call.name, "parameters": call.model_dump(), "confidence": action.confidence}
 
 
+def _value(choice: Choice) -> str:
+    return " ".join(choice.words)
+
+
 def _caption(game: Game, call: Tool) -> str:
     match call:
         case fraud.ValidateDocument():
@@ -113,7 +120,9 @@ def _caption(game: Game, call: Tool) -> str:
         case freight.RequestDocument():
             return words(call.document_name)
         case freight.AskQuestion():
-            return "Question"
+            case = game.episode.case
+            topic = case.contents.topics.match(call.question) if isinstance(case, FreightCase) else None
+            return f"Question on {topic}" if topic else "Question"
         case freight.SubmitDecision():
             return f"Approve ${call.decision.payout_usd:,.0f}" if call.decision.approved else "Deny"
     arguments = " ".join(map(str, call.model_dump(exclude_defaults=True).values()))

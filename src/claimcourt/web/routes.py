@@ -10,11 +10,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from claimcourt.agents.game import Agent
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.web import views
-from claimcourt.web.court import Court
+from claimcourt.web.court import Court, Models
 from claimcourt.web.hearings import Busy, Hearing, Visitor
 from claimcourt.web.moves import read_action
 
@@ -31,7 +30,7 @@ _HEADERS = {
 
 
 def mount(
-    app: Starlette, catalog: Catalog, *, token: str | None = None, models: Mapping[str, Agent] | None = None
+    app: Starlette, catalog: Catalog, *, token: str | None = None, models: Models | None = None
 ) -> None:
     """Serve the page at `/`. It deals nothing until given `token`, and offers `models` to watch, by name."""
     page = _Page(Court(catalog, models or {}), token)

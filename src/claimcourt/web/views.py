@@ -76,7 +76,7 @@ def _open(hearing: Hearing) -> dict[str, Any]:
         "seen": game.observation,
         "offers": moves.offers(game),
         "spent": episode.costs,
-        "exact": episode.case.plan is not None,
+        "book": episode.case.plan and episode.case.plan.world.book,
         "instructions": episode.line.instructions("full"),
     }
 

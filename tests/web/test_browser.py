@@ -1,0 +1,297 @@
+"""The page in headless Chromium. One module, since Playwright holds the thread's event loop while it runs."""
+
+import re
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from claimcourt import Env
+from claimcourt.agents.endpoint import EndpointAgent
+from tests.endpoint import APPROVE, Endpoint, by_turn
+from tests.server.running import running
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+MARKUP = "<img src=x onerror=alert(1)><b id=typed>bold</b>"
+
+
+@pytest.fixture(scope="module")
+def browser(url):  # the servers start first, while the loop is free
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "these tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def url():
+    look = {"action_type": "verify_identity", "reasoning": MARKUP}
+    with (
+        Endpoint(by_turn(look, APPROVE)) as endpoint,
+        running(web=True, models={"mock": (EndpointAgent("mock", base_url=endpoint.url), "full")}) as url,
+    ):
+        yield url
+
+
+@pytest.fixture
+def visit(browser, url):
+    """Opens the page as a new visitor. Any request to another host, or anything blocked, fails the test."""
+    contexts, requests, faults = [], [], []
+
+    def visit(query="?seed=3", **settings):
+        contexts.append(context := browser.new_context(**settings))
+        context.on("request", lambda request: requests.append(request.url))
+        context.on("console", lambda message: faults.append(message.text))
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        page = context.new_page()
+        page.goto(f"{url}/{query}")
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert [request for request in requests if not request.startswith(f"{url}/")] == []
+    assert [fault for fault in faults if not re.search("status of (409|422)", fault)] == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def decide(page, decision, percent):
+    page.get_by_label(decision, exact=True).check()
+    page.get_by_role("slider").fill(str(percent))
+    press(page, "Give the verdict")
+
+
+def entries(page):
+    return page.locator(".entry")
+
+
+def row(page, name):
+    return page.get_by_role("row", name=name).first
+
+
+def ending(task_id, seed, actions):
+    env = Env()
+    env.reset(task_id=task_id, seed=seed, split="test")
+    return [env.step(action) for action in actions][-1]
+
+
+def shown(number):
+    return f"{number:+.3f}".replace("-", "\N{MINUS SIGN}")
+
+
+def test_a_fraud_claim_is_played_to_the_score_that_the_library_gives(visit):
+    page = visit()
+    page.locator("button.document:enabled").first.click()
+    press(page, "Identity registry")
+    press(page, "Convene the panel")
+    expect(page.get_by_role("heading", name=re.compile("Prosecutor|Defender"))).to_have_count(2)
+    page.get_by_text("Raise a red flag", exact=True).click()
+    page.get_by_role("combobox", name="Red flag").select_option("flag late")
+    press(page, "Flag")
+    page.get_by_role("slider").fill("80")
+    expect(page.locator("output")).to_have_text("80%")
+    decide(page, "Deny", 80)
+
+    end = ending(
+        "docket",
+        3,
+        [
+            {"action_type": "validate_document", "doc_id": "DOC-001"},
+            {"action_type": "verify_identity"},
+            {"action_type": "convene_debate_panel"},
+            {"action_type": "flag_fraud_signal", "flag_id": "late_report"},
+            {"action_type": "deny_claim", "confidence": 0.8},
+        ],
+    ).metadata
+    expect(page.locator(".stamp")).to_contain_text("Payable" if end["payable"] else "Not payable")
+    expect(row(page, "Score")).to_contain_text(shown(end["score"]))
+    expect(row(page, "Identity registry")).to_contain_text(f"{end['posterior']:.0%}")
+    expect(row(page, "You said")).to_contain_text("20%")
+    expect(page.locator(".matrix [aria-current]")).to_contain_text(f"{abs(end['calibration_score']):.1f}")
+    expect(row(page, "The reference said")).to_be_visible()
+
+    press(page, "Next claim")
+    decide(page, "Approve", 95)
+    expect(page.get_by_text("After 2 claims")).to_be_visible()
+    expect(page.get_by_role("img", name="Reliability diagram").locator("circle")).to_have_count(2)
+
+
+@pytest.mark.parametrize("task_id", ["freight_docket", "split_liability"])
+def test_a_freight_claim_is_played_and_bad_shares_lose_nothing(visit, task_id):
+    page = visit(f"?task={task_id}&seed=3")
+    press(page, "Delivery receipt")
+    page.get_by_label("Ask about").fill(f"How was it packed? {MARKUP}")
+    press(page, "Ask")
+    expect(page.locator("#step-2")).to_contain_text(MARKUP)
+    page.get_by_label("Payout").fill("45500")
+    page.get_by_label("Carrier %").fill("60")
+    decide(page, "Approve", 90)
+    expect(page.get_by_role("alert")).to_contain_text("add up to 60")
+    page.get_by_label("Warehouse %").fill("40")
+    press(page, "Give the verdict")
+
+    shares = {"carrier_liability_pct": 60, "warehouse_liability_pct": 40, "shipper_liability_pct": 0}
+    decision = {"approved": True, "payout_usd": 45500, **shares}
+    end = ending(
+        task_id,
+        3,
+        [
+            {"action_type": "request_document", "document_name": "delivery_receipt"},
+            {"action_type": "ask_question", "question": "How was it packed?"},
+            {"action_type": "submit_decision", "decision": decision, "confidence": 0.9},
+        ],
+    )
+    expect(row(page, "Score")).to_contain_text(shown(end.metadata["score"]))
+    expect(row(page, "Payout $45,500")).to_contain_text(f"${end.right_decision.payout_usd:,.0f}")
+    expect(page.locator("#typed")).to_have_count(0)
+
+
+def test_two_visitors_with_the_same_claim_see_nothing_of_each_other(visit):
+    one, other = visit(), visit()
+    press(one, "Identity registry")
+    press(other, "Policy history")
+    decide(one, "Approve", 70)
+    other.reload()
+    expect(entries(other)).to_have_count(2)
+    expect(entries(other).last).to_contain_text("Policy history")
+    expect(other.locator(".stamp")).to_have_count(0)
+    decide(other, "Deny", 60)
+    expect(other.get_by_text("After 1 claim,")).to_be_visible()
+    expect(one.get_by_role("heading", name="Step 1 Policy history")).to_have_count(0)
+
+
+def test_reload_back_and_an_old_tab_play_nothing_twice(visit):
+    page = visit()
+    old = page.context.new_page()
+    old.goto(page.url)
+    press(page, "Identity registry")
+    page.reload()
+    page.go_back()
+    expect(entries(page)).to_have_count(2)
+    press(old, "Policy history")
+    expect(old.get_by_role("alert")).to_contain_text("moved on")
+    expect(entries(old)).to_have_count(2)
+
+
+def test_a_claim_is_played_by_keyboard_alone_and_without_scripts(visit):
+    page = visit(java_script_enabled=False)
+
+    def tab_to(target):
+        for _ in range(25):
+            page.keyboard.press("Tab")
+            if target.and_(page.locator(":focus")).count():
+                return
+        pytest.fail(f"Tab never reached {target}")
+
+    tab_to(page.get_by_role("button", name="Identity registry"))
+    page.keyboard.press("Enter")
+    expect(entries(page).nth(1)).to_be_focused()
+    tab_to(page.get_by_label("Approve", exact=True))
+    for key in ("Space", "Tab", "ArrowRight", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("You approved, 76% sure")).to_be_visible()
+
+
+def test_the_reference_is_stepped_through_and_the_claim_in_play_waits(visit):
+    page = visit()
+    press(page, "Identity registry")
+    page.get_by_role("link", name="Watch").click()
+    page.get_by_label("Seed").fill("7")
+    press(page, "Watch")
+    env = Env()
+    env.reset(seed=7, split="test")
+    case = env.episode.case
+    for step in range(1, len(case.plan.route(case.findings)) + 1):
+        page.get_by_role("link", name="Next step").click()
+        expect(entries(page)).to_have_count(step + 1)
+    expect(page.locator(".trail tr").last).to_contain_text(f"{case.plan.ending(case.findings).payable:.0%}")
+    expect(page.locator(".stamp")).to_have_count(0)
+    page.get_by_role("link", name="Verdict").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("well calibrated")
+    page.get_by_role("link", name="Play").click()
+    expect(entries(page).last).to_contain_text("Identity registry")
+
+
+def test_the_operators_model_is_watched_and_its_markup_stays_text(visit):
+    page = visit()
+    page.get_by_role("link", name="Watch").click()
+    page.get_by_label("Agent").select_option("mock")
+    press(page, "Watch")
+    page.get_by_role("link", name="Verdict").click()
+    expect(page.get_by_text("mock approved, 80% sure")).to_be_visible()
+    expect(entries(page).nth(1)).to_contain_text(MARKUP)
+    expect(page.locator("#typed")).to_have_count(0)
+
+
+@pytest.mark.parametrize("task_id", ["docket", "freight_docket"])
+def test_nothing_overflows_a_phone(visit, task_id):
+    page = visit(f"?task={task_id}&seed=3", viewport={"width": 320, "height": 640})
+
+    def width():
+        page.wait_for_load_state()
+        return page.evaluate("document.documentElement.scrollWidth")
+
+    for _ in range(4):
+        page.locator("button.document:enabled").first.click()
+    assert width() == 320
+    if task_id == "freight_docket":
+        page.get_by_label("Carrier %").fill("100")
+    decide(page, "Approve", 80)
+    expect(page.locator(".stamp")).to_be_visible()
+    assert width() == 320
+
+
+CONTRASTS = """() => {
+    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3)
+        .map(c => (c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+    const ground = node => {
+        const colour = getComputedStyle(node).backgroundColor;
+        return colour == "rgba(0, 0, 0, 0)" ? ground(node.parentElement) : colour;
+    };
+    return [...document.body.querySelectorAll("*")]
+        .filter(node => [...node.childNodes].some(child => child.nodeType == 3 && child.data.trim()))
+        .map(node => light(getComputedStyle(node).color) / light(ground(node)));
+}"""
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_has_the_contrast_that_wcag_asks_for(visit, scheme):
+    page = visit(color_scheme=scheme)
+    press(page, "Convene the panel")
+    page.wait_for_load_state()
+    ratios = page.evaluate(CONTRASTS)
+    decide(page, "Deny", 80)
+    page.wait_for_load_state()
+    ratios += page.evaluate(CONTRASTS)
+    assert min(max(ratio, 1 / ratio) for ratio in ratios) >= 4.5
+    assert (sum(ratio > 1 for ratio in ratios) > len(ratios) / 2) == (scheme == "dark")
+
+
+def test_it_plays_inside_a_frame_on_another_site(browser, url, tmp_path):
+    sandbox = "allow-forms allow-same-origin allow-scripts"
+    (tmp_path / "index.html").write_text(
+        f'<iframe src="{url}/" sandbox="{sandbox}" width=1200 height=700></iframe>'
+    )
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host, browser.new_page() as page:
+        Thread(target=host.serve_forever, daemon=True).start()
+        page.goto(f"http://localhost:{host.server_port}/")
+        host.shutdown()
+        frame = page.frame_locator("iframe")
+        press(frame, "Identity registry")
+        decide(frame, "Approve", 70)
+        expect(frame.locator(".stamp")).to_be_visible()

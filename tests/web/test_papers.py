@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from claimcourt import Env
+from claimcourt.agents.game import Game
+from claimcourt.web.papers import Block, Sheet, sheets
+
+
+def test_text_becomes_titles_fields_tables_and_prose():
+    message = "[DOC-003] Bill\nPayee: A: B\nItem | Rs\nRoom | 900\nPaid in cash.\n\nNothing new."
+    blocks = [
+        Block("fields", [["Payee", "A: B"]]),
+        Block("table", [["Item", "Rs"], ["Room", "900"]]),
+        Block("prose", [["Paid in cash."]]),
+    ]
+    assert sheets(message) == [
+        Sheet("DOC-003", "Bill", blocks),
+        Sheet("", "", [Block("prose", [["Nothing new."]])]),
+    ]
+
+
+@pytest.mark.parametrize("task_id", ["docket", "freight_docket", "fraud_detection"])
+def test_a_visitor_reads_every_word_that_a_model_does(task_id):
+    env = Env()
+    for seed in range(20):
+        for choice in env.catalog[task_id].menu:
+            if choice.check:
+                env.reset(task_id=task_id, seed=seed, split="test")
+                game = Game(env.episode)
+                message = f"{game.intake}\n\n{game.choose(choice).message}"
+                laid_out = []
+                for sheet in sheets(message):
+                    cells = [cell for block in sheet.blocks for row in block.rows for cell in row]
+                    laid_out += [sheet.reference, sheet.title, *cells]
+                assert re.findall(r"\w+", " ".join(laid_out)) == re.findall(r"\w+", message)
