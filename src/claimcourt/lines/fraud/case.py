@@ -1,11 +1,12 @@
 """Working one fraud claim: opening its papers, raising flags, and settling the decision."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from claimcourt.errors import unknown
 from claimcourt.lines.actions import Tool
-from claimcourt.lines.decisions import Decide, Deny
+from claimcourt.lines.decisions import Decide, Deny, settle
 from claimcourt.lines.fraud import brief, marks, money, panel, papers, tools
 from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
 from claimcourt.lines.fraud.facts import Facts
@@ -29,6 +30,12 @@ class FraudObservation(Observation):
     debate_transcript: Debate | None
 
 
+# What the constructor calls, without unpacking and repacking the fields on every step.
+_observation: Callable[[dict[str, Any]], FraudObservation] = (
+    FraudObservation.__pydantic_validator__.validate_python
+)
+
+
 @dataclass(eq=False, kw_only=True)
 class FraudCase(Case):
     """All text comes from `facts` and one bit of `findings` at a time; none from `cause`."""
@@ -46,7 +53,7 @@ class FraudCase(Case):
         self._debate: Debate | None = None
         self._debated: int | None = None
         self._estimate: float | None = None
-        self._reasons = ""
+        self._cited: set[str] | None = None  # None until a reason is given
 
     def intake(self) -> str:
         facts = self.facts
@@ -67,7 +74,7 @@ class FraudCase(Case):
                     return illegal(unknown("flag", call.flag_id, tools.FLAGS))
                 if call.flag_id not in self.flags:
                     self.flags.append(call.flag_id)
-                    self._reasons += f" {call.evidence} {reasoning}"
+                    self._hear(call.evidence, reasoning)
                 return _NOTED
             case tools.EstimatePayout():
                 self._estimate = call.amount_inr
@@ -110,14 +117,23 @@ class FraudCase(Case):
     def _convene(self) -> Move:
         world = self.plan.world
         if self._debate is None or self._debated != self.opened:
-            seen = {name: self._has(name) for name in world.named(world.evidence(self.opened, -1))}
-            debate = panel.convene(self.docket.weights, seen, None if self.brief else self.facts)
+            debate = panel.convene(self.docket.weights, self._seen(), None if self.brief else self.facts)
             if self.advocates:
                 opened = [self._text(item) for item, bit in world.item_bits.items() if self.opened & bit]
                 debate = panel.reargue(debate, self.advocates, "\n\n".join([self.intake(), *opened]))
             self._debate, self._debated = debate, self.opened
         minutes = brief.LEANS[self._debate.panel_lean] if self.brief else panel.minutes(self._debate)
         return Move(minutes, tools.PANEL_COST)
+
+    def _hear(self, *reasons: str) -> None:
+        if text := " ".join(reasons).strip():
+            self._cited = marks.cited(text).union(self._cited or ())
+
+    def _seen(self) -> dict[str, bool]:
+        """Each finding that the agent has seen, and whether it is present."""
+        world = self.plan.world
+        seen = world.evidence(self.opened, -1)
+        return {name: bool(self.findings & bit) for name, bit in world.finding_bits.items() if seen & bit}
 
     def _supported(self) -> list[str]:
         if not self.flags:
@@ -127,40 +143,26 @@ class FraudCase(Case):
         return [flag for flag in self.flags if evidence & world.finding_bits[flag]]
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
-        world = self.plan.world
+        book = self.plan.world.book
+        settlement = settle(book, self.cause, self.ground_truth, call)
         raised, supported = len(self.flags), len(self._supported())
         penalty = tools.UNSUPPORTED_FLAG * (raised - supported)
         needed = self.plan.ending(self.findings).opened
         evidence = marks.evidence(self.opened, needed, raised, supported, type(call) is Deny)
-        efficiency = marks.efficiency(self.steps, self.max_steps)
         components = {"fraud_detection": 0.0, "evidence_quality": evidence}
+        if isinstance(call, Decide):
+            penalty += 0 if supported else book.decisions[call.name].ungrounded
+            components["fraud_detection"] = float(settlement.approves == self.payable)
+            self._hear(call.reason, reasoning)
+        if self._cited is not None:
+            components["reasoning_quality"] = marks.reasoning(self._cited, self._seen())
         if self._estimate is not None:
             components["payout_accuracy"] = marks.payout(self._estimate, self._payout())
-        if (
-            reasons
-            := f"{self._reasons} {reasoning} {call.reason if isinstance(call, Decide) else ''}".strip()
-        ):
-            seen = world.evidence(self.opened, -1)
-            components["reasoning_quality"] = marks.reasoning(world, reasons, seen, seen & self.findings)
-        if call is None:
-            worst = min(min(decision.payoff) for decision in world.book.decisions.values())
-            payoffs = [worst] * len(world.causes)
-            return Settlement(
-                "No decision was made.", None, False, False, worst, payoffs, penalty, components=components
-            )
-        decision = world.book.decisions[call.name]
-        components["fraud_detection"] = float(decision.approves == self.payable)
-        return Settlement(
-            "Decision recorded.",
-            call.name,
-            decision.approves,
-            right=call.name == self.ground_truth,
-            payoff=decision.payoff[self.cause],
-            payoffs=decision.payoff,
-            penalty=penalty + (0 if supported else decision.ungrounded),
-            supported_flags=supported,
+        return settlement._replace(
+            penalty=penalty,
+            supported_flags=0 if call is None else supported,
             evidence=evidence,
-            efficiency=efficiency,
+            efficiency=marks.efficiency(self.steps, self.max_steps),
             components=components,
         )
 
@@ -169,16 +171,16 @@ class FraudCase(Case):
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts
-        return FraudObservation(
-            **fields,
-            claimant=facts.claimant,
-            incident=facts.incident,
-            documents=tuple(self._documents),
-            linked_claims=facts.linked_claims,
-            flags_raised=self.flags,
-            discovered_signals=self._supported() if fields["done"] else [],
-            debate_transcript=self._debate,
-        )
+        fields |= {
+            "claimant": facts.claimant,
+            "incident": facts.incident,
+            "documents": self._documents,
+            "linked_claims": facts.linked_claims,
+            "flags_raised": self.flags,
+            "discovered_signals": self._supported() if fields["done"] else [],
+            "debate_transcript": self._debate,
+        }
+        return _observation(fields)
 
     def labels(self) -> dict[str, str]:
         return {

@@ -55,6 +55,7 @@ class Facts:
             name=claimant, insured=insured, city=city, jurisdiction=jurisdiction, policy_number=policy
         )
 
+        self.author = " ".join(self.stranger(d[18]))  # the doctor or surveyor behind DOC-002
         provider, provider_id = self.provider(0)
         self.incident = Incident(
             coverage_type=coverage_type,

@@ -1,8 +1,7 @@
 """The measures of an adjuster's work that go beyond the decision. Each lies between 0 and 1."""
 
 import re
-
-from claimcourt.world.world import World
+from collections.abc import Mapping
 
 # Words that point to one finding, whether the writer says that it is there or that it is not.
 _CUES = {
@@ -38,11 +37,15 @@ def payout(estimate: float, supported: int) -> float:
     return max(0.0, 1 - abs(estimate - supported) / supported)
 
 
-def reasoning(world: World, text: str, seen: int, present: int) -> float:
+def cited(text: str) -> set[str]:
+    """The findings that a text speaks of."""
+    return {_FINDING_OF[word] for word in _FINDING_OF.keys() & _WORD.findall(text.lower())}
+
+
+def reasoning(cited: set[str], seen: Mapping[str, bool]) -> float:
     """The share of findings cited that were seen, times the share of red flags seen that were cited."""
-    names = {_FINDING_OF[word] for word in _FINDING_OF.keys() & _WORD.findall(text.lower())}
-    cited = sum([world.finding_bits[name] for name in names])
     if not cited:
         return 0.0
-    covered = (cited & present).bit_count() / present.bit_count() if present else 1.0
-    return covered * (cited & seen).bit_count() / cited.bit_count()
+    present = {name for name in seen if seen[name]}
+    covered = len(cited & present) / len(present) if present else 1.0
+    return covered * len(cited & seen.keys()) / len(cited)

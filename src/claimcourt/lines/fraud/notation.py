@@ -8,10 +8,11 @@ _TWO = tuple(f"{number:02}" for number in range(100))
 
 def rupees(amount: int) -> str:
     """Grouped in lakhs and crores: 1,25,00,000."""
-    lakhs, rest = divmod(amount, 100_000)
-    if not lakhs:
-        return f"{rest:,}"
-    return f"{lakhs},{rest:06,}" if lakhs < 100 else f"{lakhs // 100},{_TWO[lakhs % 100]},{rest:06,}"
+    digits = str(amount)
+    if amount < 100_000:
+        return digits if amount < 1000 else f"{digits[:-3]},{digits[-3:]}"
+    lakhs = digits[:-5] if amount < 10_000_000 else f"{digits[:-7]},{digits[-7:-5]}"
+    return f"{lakhs},{digits[-5:-3]},{digits[-3:]}"
 
 
 def day(ordinal: int, style: int = 0) -> str:
@@ -32,4 +33,4 @@ def styled(given: str, surname: str, style: int) -> str:
             return f"{surname} {given}".upper()
         case 2:
             return f"{given} {surname}".upper()
-    return f"{surname}, {given}"
+    return f"{given[0]}. {surname}"

@@ -40,7 +40,7 @@ def _report(facts: Facts, d: Draws, other_work: bool) -> Slots:
         "seen": _pick(loss.seen, d[2]),
         "ended": day(facts.lost + loss.days),
         "surveyed": day(facts.reported + 1 + d[3] % 3),
-        "signer": " ".join(facts.stranger(d[4])),
+        "author": facts.author,
         "odometer": 9000 + d[5],
     }
 
@@ -135,7 +135,8 @@ def _reply(facts: Facts, d: Draws, evasive: bool) -> Slots:
     )
     details = {
         "city": facts.claimant.city,
-        "contact": " ".join(facts.stranger(d[1])),
+        "author": facts.author,
+        "stranger": " ".join(facts.stranger(d[1])),
         "number": 10_000 + d[2],
         "phone": 1000 + d[3] % 9000,
         "pages": 4 + d[4] % 9,
