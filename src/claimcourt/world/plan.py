@@ -53,9 +53,11 @@ class Plan:
 
     def check(self, opened: int, findings: int, turns: int) -> str | None:
         """The reference's next check, or None where it decides. Reads only the findings that are seen."""
-        world = self.world
+        world, limit = self.world, self.world.book.max_checks
+        if limit is not None and turns >= limit:
+            return None
         pattern = sum([(findings >> i & 1) << place for place, i in enumerate(world.seen(opened))])
-        move = self._moves.item(self._starts[opened, min(turns, world.book.max_checks or 0)] + pattern)
+        move = self._moves.item(self._starts[opened, turns if limit else 0] + pattern)
         return None if move == STOP else str(world.checks[move])
 
     def route(self, findings: int) -> list[str]:
