@@ -12,8 +12,8 @@ from claimcourt.tables.sample import write_sample
 
 def cost(table: Path, out: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes of one import, in a process of its own."""
-    options = ["--label", "Outcome", "--unpayable", "Denied", "--out", out]
-    command = [sys.executable, "-m", "claimcourt", "import", table, *options]
+    options = ["--label", "Outcome", "--unpayable", "Denied", "--out", str(out)]
+    command = [sys.executable, "-m", "claimcourt", "import", str(table), *options]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit("The import failed.")

@@ -7,8 +7,8 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.tables.cells import read_columns
 
 
-def read(told=None, usual=None, **columns):
-    readings = read_columns(pl.DataFrame(columns), told or {}, usual or {})
+def read(told=(), usual=(), **columns):
+    readings = read_columns(pl.DataFrame(columns), told, usual)
     return readings["x"].values.to_list()
 
 
@@ -46,7 +46,7 @@ def test_dates_are_read_as_people_write_them(typed):
 
 @pytest.mark.parametrize("typed", ["42152", "20150528"])
 def test_bare_digits_are_a_date_only_where_the_name_says_so(typed):
-    readings = read_columns(pl.DataFrame({"LossDate": [typed], "Loss": [typed]}), {}, {})
+    readings = read_columns(pl.DataFrame({"LossDate": [typed], "Loss": [typed]}))
     assert [reading.values[0] for reading in readings.values()] == [datetime(2015, 5, 28), int(typed)]
 
 
@@ -69,7 +69,9 @@ def test_a_column_that_reads_two_ways_is_refused_by_name(typed, option):
 
 
 def test_a_doubt_is_settled_by_the_user_or_by_the_rest_of_the_table():
-    assert read({"date": "month"}, x=["01/02/2024"]) == [datetime(2024, 1, 2)]
+    assert read(["month"], x=["01/02/2024"]) == [datetime(2024, 1, 2)]
     assert read(x=["01/02/2024"], y=["13/02/2024"]) == [datetime(2024, 2, 1)]
-    assert read(usual={"number": "point"}, x=["1,234"]) == [1234]
-    assert read(usual={"number": "point"}, x=["1,234"], y=["0,5"]) == [1.234]
+    assert read(usual=["point"], x=["1,234"]) == [1234]
+    assert read(x=["1,234"], y=["0,5"]) == [1.234]
+    with pytest.raises(ClaimcourtError, match="two ways"):
+        read(usual=["point"], x=["1.234"], y=["0,5"])

@@ -37,10 +37,7 @@ def command(
     result = triage(run, out, max_error=max_error, claims=claims, task=task, base_url=base_url, hints=hints)
     print(*(_refusal(result) if result.threshold is None else _approval(result)), sep="\n")
     if result.unplayed:
-        total = result.claims + result.unplayed
-        print(
-            f"The run left {result.unplayed:,} test rows unused; eval with --episodes {total} plays them too."
-        )
+        print(f"The run left {result.unplayed:,} test rows unused; eval without --episodes plays them all.")
     if new := result.new_claims:
         print(*new.notes, f"New claims: {new.approve:,} to approve and {new.review:,} to review.", sep="\n")
         for doubt, count in new.doubts.items():

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -85,29 +85,32 @@ def filled(cells: pl.Series) -> pl.Series:
 
 def read_columns(
     cells: pl.DataFrame,
-    told: Mapping[str, Style | None],
-    usual: Mapping[str, Style | None],
+    told: Collection[Style | None] = (),
+    usual: Collection[Style | None] = (),
     known: Mapping[str, Column] | None = None,
 ) -> dict[str, Reading]:
     """Read each column as the kind that it is `known` to be, or else as the kind that most of it is.
 
-    Where a column fits two styles (1,234 or 01/02/2024), its kind's style is the one that we are
-    `told`, else the one that the other columns prove, else the `usual` one. With none, it is refused.
+    A column that fits two styles (1,234 or 01/02/2024) takes the one that we are `told`, else the one on
+    which the other columns and the `usual` styles agree. Failing both, it is refused.
     """
     texts = {column.name: filled(column) for column in cells}
     options = {name: _options(text, known[name] if known else None) for name, text in texts.items()}
+    evident = {*usual, *(only.column.style for only, *rival in options.values() if not rival)}
     readings = {}
-    for name, (first, *rival) in options.items():
-        kind = first.column.kind
-        proved = {o[0].column.style for o in options.values() if len(o) == 1 and o[0].column.kind == kind}
-        proved.discard(None)
-        style = told.get(kind) or (proved.pop() if len(proved) == 1 else usual.get(kind))
-        if rival and style is None:
-            value = texts[name].filter(first.values.ne_missing(rival[0].values))[0]
+    for name, fits in options.items():
+        chosen = fits
+        if len(fits) > 1:
+            chosen = [r for r in fits if r.column.style in told] or [
+                r for r in fits if r.column.style in evident
+            ]
+        if len(chosen) != 1:
+            value = texts[name].filter(fits[0].values.ne_missing(fits[1].values))[0]
             raise ClaimcourtError(
-                f"{quoted(value)} in the column {quoted(name)} can be read in two ways; add {_OPTIONS[kind]}."
+                f"{quoted(value)} in the column {quoted(name)} can be read in two ways; "
+                f"add {_OPTIONS[fits[0].column.kind]}."
             )
-        readings[name] = rival[0] if rival and rival[0].column.style == style else first
+        readings[name] = chosen[0]
     return readings
 
 

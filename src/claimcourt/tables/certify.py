@@ -21,7 +21,9 @@ TELLING = 20
 
 _MOST_CANDIDATES = 40
 
-Floats, Counts, Flags = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Counts = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 def certify(stated: Floats, payable: Flags, max_error: float) -> float | None:

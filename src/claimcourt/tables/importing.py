@@ -20,8 +20,6 @@ from claimcourt.tables.split import number_claims, tested
 MIN_EACH = 5
 """The fewest `train` claims of each outcome: one for each fold of the boosting agent."""
 
-_SCREENED = 20_000  # claims of each outcome
-
 
 @dataclass(frozen=True)
 class Imported:
@@ -81,36 +79,26 @@ def import_table(
             raise ClaimcourtError(f"The column {quoted(name)} must hold {needs}, and does not.")
     notes = [*sheet.notes, *_unreadable(readings, sheet, decided)]
 
-    rows = pl.DataFrame({name: reading.values for name, reading in readings.items()})
-    distinct = rows.unique()
-    ids = [
-        name for name in columns if name != amount and not columns[name].unit and leaks.is_id(distinct[name])
-    ]
-    rows = rows.with_columns(outcomes.drop_nulls().alias(PAYABLE))
-    objections, order = _screen(rows, [name for name in columns if name not in dropped], ids)
+    values = {name: reading.values for name, reading in readings.items()}
+    rows = pl.DataFrame(values | {PAYABLE: outcomes.drop_nulls()})
+    ids = leaks.find_ids(rows.select(name for name in columns if name != amount and not columns[name].unit))
+    objections, order = leaks.screen(rows, [name for name in columns if name not in dropped], ids)
     objections |= dict.fromkeys(dropped, "was dropped")
     left_out = {name: objections[name] for name in columns if name in objections and name not in kept}
     shown = {name: columns[name] for name in columns if name not in left_out}
     if not shown:
         reasons = "; ".join(f"{quoted(name)} {reason}" for name, reason in left_out.items())
         raise ClaimcourtError(f"No column is left to judge a claim by: {reasons}.")
-    notes += [
-        f"{quoted(name)} {objections[name]}; kept, as you asked." for name in shown if name in objections
-    ]
+    notes += [f"{quoted(name)} {objections[name]}; kept as asked." for name in shown if name in objections]
     if order:
-        notes.append(
-            f"The row order predicts the label (AUROC {order:.2f}); the rows are shuffled to hide it."
-        )
+        notes.append(f"The row order predicts the label (AUROC {order:.2f}); shuffling hides it.")
 
     # A leak has no say in what is a duplicate, or claims of one outcome would be merged more often.
-    claims = number_claims(
-        rows, [name for name in columns if name == date or (name not in ids and name not in objections)], ids
-    )
+    facts = [name for name in columns if name == date or name not in objections]
+    claims = number_claims(rows, facts, [name for name in ids if name != date])
     rows = rows.with_columns(claims, tested(claims, rows[date] if date else None))
     rows = rows.sort(TEST, CLAIM, maintain_order=True)
-    _has_both(
-        rows.select(CLAIM, PAYABLE, TEST).filter(~pl.col(TEST)).unique(CLAIM, keep="first")[PAYABLE], labels
-    )
+    _has_both(rows[PAYABLE].filter(rows[CLAIM].is_first_distinct() & ~rows[TEST]), labels)
     if repeats := len(claims) - claims.n_unique():
         notes.append(f"Rows that repeat another, and stay on its side of the split: {repeats:,}.")
     if date and (undated := rows[date].null_count()):
@@ -127,7 +115,7 @@ def _read(
 ) -> dict[str, Reading]:
     """A dropped column stays text, so that nothing in it can stop the import."""
     cells = sheet.cells.drop(label).filter(decided)
-    readings = read_columns(cells.drop(dropped), hints.styles, {"number": sheet.usual_mark})
+    readings = read_columns(cells.drop(dropped), [hints.decimal, hints.dates], [sheet.usual_mark])
     return {
         column.name: readings.get(column.name) or Reading(Column(), filled(column), column.is_null())
         for column in cells
@@ -152,29 +140,6 @@ def _has_both(outcomes: pl.Series, labels: Sequence[Label]) -> None:
             f"Fitting needs {MIN_EACH} payable and {MIN_EACH} unpayable claims outside the test split, "
             f"and has {paid:,} and {unpaid:,}, reading {read}."
         )
-
-
-def _screen(
-    rows: pl.DataFrame, names: Sequence[str], ids: Sequence[str]
-) -> tuple[dict[str, str], float | None]:
-    """Why each doubtful column should not be shown, and the AUROC of the row order if it tells."""
-    claims = number_claims(rows, [name for name in names if name not in ids], ids)
-    # Without duplicates, or any column with many values would seem to know the label.
-    order = (
-        pl.DataFrame([claims, rows[PAYABLE]]).with_row_index("place").unique([CLAIM, PAYABLE], keep="first")
-    )
-    order = order.sort(CLAIM, PAYABLE).filter(pl.int_range(pl.len()).over(PAYABLE) < _SCREENED)
-    sample, payable = rows[order["place"]], order[PAYABLE]
-    objections = {}
-    for name in names:
-        if name in ids:
-            auroc = leaks.predicts(sample[name], payable)
-            objections[name] = "is an id" + (f", and predicts the label (AUROC {auroc:.2f})" if auroc else "")
-        elif rows[name].n_unique() == 1:
-            objections[name] = "never varies" if rows[name].count() else "is empty"
-        elif leak := leaks.gives_away(sample[name], payable):
-            objections[name] = leak
-    return objections, leaks.predicts(order["place"], payable)
 
 
 def _only_amount(shown: Mapping[str, Column]) -> str | None:

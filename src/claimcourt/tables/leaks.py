@@ -7,12 +7,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from claimcourt.errors import quoted
+from claimcourt.lines.table.store import CLAIM, PAYABLE
+from claimcourt.tables.split import number_claims
 
 GIVES_AWAY = 0.95
 """The AUROC from which one column alone is too good to be known before the decision."""
 
+_SCREENED = 20_000  # claims of each outcome
 _FOLDS = 5
-_SETTLES, _RATIO = 0.2, 50
+_SETTLES, _RATIO = 0.2, 50  # or it marks this share of one outcome, so many times that of the other
 _ID_NAME = re.compile(
     r"(?i:(?<![a-z])(id|no|nr|num|number|ref|reference|key|index)\b)|[a-z](Id|ID|No|Number)\b|#"
 )
@@ -20,8 +23,36 @@ _ID_NAME = re.compile(
 Flags = NDArray[np.bool_]
 
 
-def is_id(column: pl.Series) -> bool:
-    """Whether a column names its claims and does not describe them. Pass it without duplicate rows."""
+def find_ids(rows: pl.DataFrame) -> list[str]:
+    """The columns that name their claims and do not describe them."""
+    return [column.name for column in rows.unique() if _is_id(column)]
+
+
+def screen(rows: pl.DataFrame, names: list[str], ids: list[str]) -> tuple[dict[str, str], float | None]:
+    """Why each doubtful one of these columns should not be shown, and the row order's AUROC if it tells."""
+    claims = number_claims(rows, [name for name in names if name not in ids], ids)
+    # Without duplicates, or any column with many values would seem to know the label.
+    drawn = (
+        pl.DataFrame([claims, rows[PAYABLE]])
+        .with_row_index("place")
+        .unique([CLAIM, PAYABLE], keep="first")
+        .sort(CLAIM, PAYABLE)
+        .filter(pl.int_range(pl.len()).over(PAYABLE) < _SCREENED)
+    )
+    sample, label = rows[drawn["place"]], drawn[PAYABLE].to_numpy()
+    objections = {}
+    for name in names:
+        if name in ids:
+            auroc = _predicts(sample[name], label)
+            objections[name] = "is an id" + (f", and predicts the label (AUROC {auroc:.2f})" if auroc else "")
+        elif rows[name].n_unique() == 1:
+            objections[name] = "never varies" if rows[name].count() else "is empty"
+        elif leak := _gives_away(sample[name], label):
+            objections[name] = f"gives the label away: {leak}"
+    return objections, _predicts(drawn["place"], label)
+
+
+def _is_id(column: pl.Series) -> bool:
     values = column.drop_nulls()
     if len(values) <= len(column) / 2 or values.dtype == pl.Datetime:
         return False
@@ -36,16 +67,14 @@ def is_id(column: pl.Series) -> bool:
     return bool(serial or _ID_NAME.search(column.name))
 
 
-def gives_away(column: pl.Series, payable: pl.Series) -> str | None:
-    """How a column gives the label away, if it does. Pass the rows shuffled."""
-    label = payable.to_numpy()
+def _gives_away(column: pl.Series, label: Flags) -> str | None:
     views = {"alone it": _bins(column) if column.dtype != pl.String else _codes(column)}
     if column.dtype == pl.String and (word := _telling_word(column, label)) is not None:
         views[f"the word {quoted(word.name)} in it"] = word.to_numpy().astype(np.intp)
     for subject, groups in views.items():
         paid, unpaid = _counts_elsewhere(groups, label)
         if (auroc := _auroc(paid, unpaid, label)) >= GIVES_AWAY:
-            return f"gives the label away: {subject} has AUROC {auroc:.2f}"
+            return f"{subject} has AUROC {auroc:.2f}"
         for outcome, same, other, rows in (
             ("payable", paid, unpaid, label),
             ("unpayable", unpaid, paid, ~label),
@@ -55,13 +84,12 @@ def gives_away(column: pl.Series, payable: pl.Series) -> str | None:
             share = marked[rows].mean()
             # Three more errors than were seen is the 95% bound on a count near zero.
             if share >= max(_SETTLES, _RATIO * (marked[~rows].sum() + 3) / (~rows).sum()):
-                return f"gives the label away: {subject} singles out {share:.0%} of the {outcome} claims"
+                return f"{subject} singles out {share:.0%} of the {outcome} claims"
     return None
 
 
-def predicts(order: pl.Series, payable: pl.Series) -> float | None:
+def _predicts(order: pl.Series, label: Flags) -> float | None:
     """The AUROC of a claim's place in this order, where that is more than chance explains."""
-    label = payable.to_numpy()
     auroc = _auroc(*_counts_elsewhere(_bins(order), label), label)
     error = np.sqrt(len(label) / (12 * label.sum() * (~label).sum()))
     return auroc if auroc > 0.5 + max(0.05, 4 * error) else None

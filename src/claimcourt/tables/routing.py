@@ -15,7 +15,7 @@ from claimcourt.lines.options import Options
 from claimcourt.lines.table.line import TableLine
 from claimcourt.lines.table.spec import folded
 from claimcourt.lines.table.store import category
-from claimcourt.tables.cells import Reading, Style, read_columns
+from claimcourt.tables.cells import Reading, read_columns
 from claimcourt.tables.sheet import Hints, read_sheet, unique_names
 
 # A spreadsheet would run these, unless they are a plain number or the dash that means "missing".
@@ -36,12 +36,8 @@ class NewClaims:
                 f"it has {', '.join(map(quoted, theirs.values()))}."
             )
         cells = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in shown})
-        # Where new claims do not show their style, they have that of the past ones, if that was one.
-        usual: dict[str, Style | None] = {"number": sheet.usual_mark}
-        for kind in ("number", "date"):
-            styles = {column.style for column in known.values() if column.kind == kind} - {None}
-            usual[kind] = usual.get(kind) or (styles.pop() if len(styles) == 1 else None)
-        readings = read_columns(cells, hints.styles, usual, known)
+        usual = [sheet.usual_mark, *(column.style for column in known.values())]
+        readings = read_columns(cells, [hints.decimal, hints.dates], usual, known)
         self.cells, self.notes = sheet.cells, sheet.notes
         self.line = line.with_claims(pl.DataFrame({name: r.values for name, r in readings.items()}))
         doubts = (_doubt(reading, line.rows[name]) for name, reading in readings.items())

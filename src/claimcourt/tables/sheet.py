@@ -39,10 +39,6 @@ class Hints:
     decimal: Mark | None = None
     dates: Order | None = None
 
-    @property
-    def styles(self) -> dict[str, Mark | Order | None]:
-        return {"number": self.decimal, "date": self.dates}
-
 
 @dataclass(frozen=True)
 class Sheet:
@@ -63,6 +59,8 @@ def read_sheet(path: Path, wanted: Collection[str], hints: Hints) -> Sheet:
         data = path.read_bytes()
     except OSError as error:
         raise ClaimcourtError(f"{path} cannot be read: {error.strerror}.") from error
+    if not data:
+        raise ClaimcourtError(f"{path} is empty.")
     read = _read_workbook if data.startswith(_WORKBOOKS) else _read_text
     sheet = read(path, data, set(map(folded, wanted)), hints)
     if sheet.cells.is_empty():
@@ -138,19 +136,18 @@ def _find_header(path: Path, heads: Mapping[str, Sequence[Row]], wanted: set[str
         if scores:
             found[key] = max(scores)
     if not found:
-        raise ClaimcourtError(f"{path} is empty.")
+        raise ClaimcourtError(f"{path} has no header in its first {_HEAD} rows.")
     best, *others = sorted(found, key=lambda key: (-found[key][0], -found[key][2]))
     matches, index, width = found[best]
     if width > MAX_COLUMNS:
         raise ClaimcourtError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns.")
-    return [
-        best,
-        *(key for key in others if found[key][0] == matches > 0 and 2 * found[key][2] > width),
-    ], -index
+    rivals = [key for key in others if found[key][0] == matches > 0 and 2 * found[key][2] > width]
+    return [best, *rivals], -index
 
 
 def _grid(path: Path, rows: Iterator[list[str]], width: int) -> pl.DataFrame:
-    parts, count = [], 0
+    parts: list[pl.DataFrame] = []
+    count = 0
     while True:
         batch = []
         try:

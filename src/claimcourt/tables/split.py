@@ -34,7 +34,7 @@ def tested(claims: pl.Series, dates: pl.Series | None) -> pl.Series:
             f"{quoted(dates.name)} has only one date, so it cannot split the claims by time."
         )
     # The first date always stays in train, as does a claim with none, which might be an old one.
-    latest = (dates >= known[int((1 - TEST_SHARE) * len(known))]) & (dates > known[0])
+    latest: pl.Series = (dates >= known[int((1 - TEST_SHARE) * len(known))]) & (dates > known[0])
     return latest.fill_null(False).alias(TEST)
 
 

@@ -7,40 +7,35 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from claimcourt.errors import unknown
-from claimcourt.lines.actions import Name, Tool
-from claimcourt.lines.decisions import Approve
+from claimcourt.lines import decisions
+from claimcourt.lines.actions import Tool
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.observation import Observation
+from claimcourt.lines.simple import RunCheck
 from claimcourt.lines.table.spec import Spec
 from claimcourt.lines.table.store import Column
 from claimcourt.lines.types import Case, Move, Settlement, illegal
+from claimcourt.world.book import Book
 
 Cell = str | float | datetime | None
 
 
-class RunCheck(Tool):
-    """See the columns of the claim that sit behind a check."""
-
-    name = "run_check"
-
-    check: Name
-
-
 class Prices(NamedTuple):
+    book: Book
+    causes: tuple[int, int]
+    """Those of the book that stand for a claim that is not payable, and for one that is."""
     check: float
     payoffs: dict[str, tuple[float, float]]
-    """What each decision earns on a claim that is not payable, and on one that is."""
+    """What each decision earns under these two."""
 
 
 @cache
 def prices() -> Prices:
-    """Those of the fraud book, in which a lone fraud stands for every claim that is not payable."""
+    """Those of the fraud book, without its rings."""
     book = FraudLine().book
     fraud, honest = map(list(book.causes).index, ("staged_accident", "honest"))
-    return Prices(
-        min(check.cost for check in book.checks.values()),
-        {name: (d.payoff[fraud], d.payoff[honest]) for name, d in book.decisions.items()},
-    )
+    payoffs = {name: (d.payoff[fraud], d.payoff[honest]) for name, d in book.decisions.items()}
+    return Prices(book, (fraud, honest), min(check.cost for check in book.checks.values()), payoffs)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -65,15 +60,8 @@ class TableCase(Case):
         return Move(message, prices().check)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
-        payoffs = prices().payoffs
-        if call is None:
-            return Settlement(
-                "No decision was made.", None, False, False, min(map(min, payoffs.values())), ()
-            )
-        approves, right = call.name == Approve.name, call.name == self.ground_truth
-        return Settlement(
-            "Decision recorded.", call.name, approves, right, payoffs[call.name][self.payable], ()
-        )
+        book, cause = prices().book, prices().causes[self.payable]
+        return decisions.settle(book, cause, self.ground_truth, call)._replace(payoffs=())
 
     def observe(self, fields: dict[str, Any]) -> Observation:
         return Observation(**fields)

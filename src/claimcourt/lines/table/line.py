@@ -14,7 +14,8 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.lines import decisions
 from claimcourt.lines.actions import Name, Tool
 from claimcourt.lines.options import Detail, Options, Scheme, Split
-from claimcourt.lines.table.case import RunCheck, TableCase, prices
+from claimcourt.lines.simple import RunCheck
+from claimcourt.lines.table.case import TableCase, prices
 from claimcourt.lines.table.spec import read_spec
 from claimcourt.lines.table.store import CLAIM, PAYABLE, ROWS, TEST, read_layout, read_rows
 from claimcourt.lines.types import Choice, Line, Task
@@ -48,8 +49,8 @@ class TableLine(Line):
     def with_claims(self, claims: pl.DataFrame) -> "TableLine":
         """This line with new claims, whose truth is not known, in place of its `test` split."""
         line = copy(self)
-        numbers = pl.int_range(pl.len(), dtype=self.rows[CLAIM].dtype) + self.rows.height
-        claims = claims.with_columns(**{PAYABLE: False, TEST: True, CLAIM: numbers})
+        numbers = pl.int_range(pl.len()) + self.rows.height
+        claims = claims.with_columns(**{PAYABLE: pl.lit(False), TEST: pl.lit(True), CLAIM: numbers})
         line.rows = pl.concat([self.rows.head(self._trains), claims], how="diagonal")
         return line
 
@@ -78,7 +79,7 @@ class TableLine(Line):
         return "proper", "matrix", "accuracy", "training"
 
     def instructions(self, detail: Detail) -> str:
-        spec, (cost, payoffs) = self.spec, prices()
+        spec, cost, payoffs = self.spec, prices().check, prices().payoffs
         if detail == "brief":
             parts = {"Claim": spec.intake, **spec.checks}
             legend = (f"{part}: {'|'.join(names)}" for part, names in parts.items() if names)
