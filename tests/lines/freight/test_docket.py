@@ -6,6 +6,7 @@ import pytest
 from claimcourt.agents.baselines import Scripted, blind, reference
 from claimcourt.agents.game import Game
 from claimcourt.errors import MalformedAction
+from claimcourt.evaluation.record import record
 from claimcourt.lines.acceptance import review
 from claimcourt.lines.freight.cargo import CARGOES
 from tests.lines.freight.desk import ask, request, start, submit
@@ -80,3 +81,11 @@ def test_the_manual_gives_the_rates_and_rulings_of_the_split():
     assert "arrival_exception | 50%" in message
     assert "arrival_exception in delivery_receipt" in message
     assert "shared_fault 60/40/0 and 1" in message
+
+
+def test_an_agent_that_opens_eight_items_is_recorded_though_no_plan_goes_so_far():
+    game = Game(start(seed=3).episode)
+    for check in game.menu()[:8]:
+        game.choose(check)
+    assert (game.observation.status, game.episode.case.opened.bit_count()) == ("undecided", 8)
+    assert record(game)["reference"]["next_check"] is None

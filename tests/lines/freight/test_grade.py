@@ -79,6 +79,7 @@ def test_eight_turns_without_a_decision_score_nothing():
     env = start(LAPTOPS)
     *_, end = (env.step(request(name)) for name in env.episode.observation.available_documents)
     assert (end.status, end.turn, end.reward, end.metadata["score"]) == ("undecided", 8, 0, 0)
+    assert list(end.reward_breakdown.values()) == [0, 0, 0, 0, -0.2]
 
 
 def test_the_grade_never_falls_below_zero():

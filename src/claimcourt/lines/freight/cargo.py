@@ -68,7 +68,7 @@ CARGOES = (
     Cargo("electronics", "shock", ("27-inch monitors", "network switches", "tablet computers"),
           "carton", (120, 600), (180, 900), 14, 15, _shock(25), _FOAM),
     Cargo("machinery", "shock", ("centrifugal pumps", "servo drives", "air compressors"),
-          "crate", (20, 60), (2200, 9000), 380, 20, _shock(12), _CRATE),
+          "crate", (50, 90), (1500, 6000), 380, 20, _shock(12), _CRATE),
     Cargo("glassware", "shock", ("laboratory flasks", "shower screens", "wine glasses"),
           "carton", (300, 900), (70, 190), 26, 0, _shock(15), _FOAM),
     Cargo("auto parts", "shock", ("headlamp assemblies", "radiators", "turbochargers"),

@@ -85,11 +85,11 @@ class FreightCase(Case):
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         if not isinstance(call, SubmitDecision):
-            nothing = dict.fromkeys(PARTS, 0.0)
+            worst = dict(zip(PARTS, (0.0, 0.0, 0.0, *conduct(MAX_TURNS, 0, 1)), strict=True))
             return Settlement(
                 "No decision was made.", None, False, False, 0.0, [0.0] * len(self.by_cause),
                 penalty=-self.fines,  # an undecided claim scores -1 in all, however the turns were spent
-                breakdown=nothing, components=nothing,
+                breakdown=worst, components=worst,
             )  # fmt: skip
         decision, contents = call.decision, self.contents
         given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)

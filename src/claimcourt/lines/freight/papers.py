@@ -87,9 +87,8 @@ class Papers:
         dice = draws(self.key, item.encode()[:16])
         write = _WRITERS.get(item)
         if write is None:  # a topic
-            return self.say(f"{item}.present" if present else f"{item}.absent", dice[0]).format(
-                s=self.shipment
-            )
+            answer = self.say(f"{item}.present" if present else f"{item}.absent", dice[0])
+            return answer.format(s=self.shipment)
         fields = write(self, present, dice)
         return self.say(f"{item}.form", dice[0]).format(s=self.shipment, number=100_000 + dice[1], **fields)
 

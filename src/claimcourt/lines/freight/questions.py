@@ -15,7 +15,8 @@ KEYWORDS = {
     "apprais* inflat* overstat* amount* money salvage* expensive",
     "temperature": "temperature* temp cold cool cooling warm* heat* hot degree* refrigerat* excursion* "
     "chill* stability",
-    "theft": "theft* thief thieves steal* stole* pilfer* missing short shortage* police tamper* security robb*",
+    "theft": "theft* thief thieves steal* stole* pilfer* missing short shortage* police "
+    "tamper* security robb*",
     "damage": "damag* broke* crack* spoil* condition discover* notic* found repair* happen* cause*",
 }
 _VAGUE = "damage"  # nearly any question may mention it, so it is chosen only where nothing else fits
