@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -151,6 +152,5 @@ def _parse(kind: TypeAdapter[T], line: bytes, folder: Path, name: str, offset: i
 
 
 def _damaged(path: Path, offset: int) -> ClaimcourtError:
-    with path.open("rb") as file:
-        number = 1 + sum(1 for _ in iter(lambda: file.tell() < offset and file.readline(), False))
-    return ClaimcourtError(f"Line {number} of {path} is damaged; delete it, and resuming will play it again.")
+    number = 1 + sum(end <= offset for end in accumulate(map(len, _lines(path))))
+    return ClaimcourtError(f"Line {number} of {path} is damaged; delete that line and resume the run.")
