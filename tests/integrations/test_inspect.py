@@ -7,6 +7,8 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from claimcourt.agents.python import PythonAgent
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.integrations.inspect import claims
+from tests.endpoint import Endpoint
+from tests.integrations.examples import examples
 
 CHECK = json.dumps({"action_type": "verify_identity"})
 
@@ -48,3 +50,12 @@ def test_a_sample_stopped_by_a_limit_is_scored_as_undecided(tmp_path):
 def test_a_cut_off_reply_is_not_played(tmp_path):
     _, means = run(tmp_path, lambda message: '{"action_type": "deny_claim", "confidence": 0.5}', "max_tokens")
     assert means["reward"] == -1.5
+
+
+def test_the_manuals_example_finds_the_task_by_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Endpoint() as endpoint:
+        monkeypatch.setenv("LOCAL_BASE_URL", endpoint.url)
+        monkeypatch.setenv("LOCAL_API_KEY", "none")
+        exec(examples("Inspect")[0], names := {})
+    assert (names["log"].status, names["log"].results.completed_samples, endpoint.served) == ("success", 8, 8)

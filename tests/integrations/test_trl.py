@@ -4,6 +4,7 @@ from math import isfinite
 
 import pytest
 import torch
+import trl
 from datasets import Dataset
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import Qwen2Config, Qwen2ForCausalLM, Qwen2Tokenizer
@@ -19,6 +20,7 @@ from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.export import CLAIMS, DEMONSTRATIONS, export
 from claimcourt.integrations.trl import grpo_environment
+from tests.integrations.examples import examples
 
 QUIET = {
     "max_steps": 1,
@@ -142,3 +144,13 @@ def test_datasets_loads_an_export_and_trl_trains_on_it(tmp_path, model, tokenize
         # `datasets` reads some numbers in tool calls one bit off: 0.57 as 0.5700000000000001.
         assert re.sub(r"\d+\.\d{12,}", lambda n: str(round(float(n[0]), 9)), tokenizer.decode(ids)) == chat
     assert isfinite(trainer.train().training_loss)
+
+
+def test_the_manuals_example_runs_with_a_tiny_model_under_qwens_name(tmp_path, monkeypatch, model, tokenizer):
+    monkeypatch.chdir(tmp_path)
+    model.save_pretrained("Qwen/Qwen2.5-0.5B-Instruct")
+    tokenizer.save_pretrained("Qwen/Qwen2.5-0.5B-Instruct")
+    small = QUIET | {"max_completion_length": 4, "num_generations": 2, "per_device_train_batch_size": 2}
+    monkeypatch.setattr(trl, "GRPOConfig", lambda *folder, **given: GRPOConfig(*folder, **given | small))
+    exec("\n".join(examples("TRL")), names := {})
+    assert names["trainer"].state.log_history[0]["reward"] == pytest.approx(-1.5)  # it never decides

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,19 +10,17 @@ import pytest
 
 from claimcourt import Env
 from tests.endpoint import APPROVE, Endpoint, Reply, by_turn
+from tests.integrations.examples import examples
 
 pytest.importorskip("verifiers")
 
-PAGE = (Path(__file__).parents[2] / "docs/integrations.md").read_text().partition("## verifiers")[2]
 CHECK = {"action_type": "verify_identity"}
 
 
 def traces(folder, model):
     """Runs the page's own example on two claims."""
-    (folder / "claims.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
-    command = re.search(r"```sh\n(PYTHONPATH.*?)\n```", PAGE, re.DOTALL)[1].replace(
-        "episodes 200", "episodes 2"
-    )
+    (folder / "claims.py").write_text(examples("verifiers")[0])
+    command = examples("verifiers", "sh")[1].replace("episodes 200", "episodes 2")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with Endpoint(model) as endpoint:
         assert "http://127.0.0.1:8080/v1" in command and "--no-push" in command

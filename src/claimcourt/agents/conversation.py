@@ -113,7 +113,7 @@ def _echo(call: Message, spare_id: str) -> Message:
         arguments = "{}"
     name = function.get("name")
     safe = {
-        "name": name if isinstance(name, str) and name.isidentifier() else "unknown",
+        "name": name if isinstance(name, str) and name.isascii() and name.isidentifier() else "unknown",
         "arguments": arguments,
     }
     return call | {"id": call.get("id") or spare_id, "type": "function", "function": safe}

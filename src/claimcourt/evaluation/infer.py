@@ -49,7 +49,7 @@ def configured_agent(max_tokens: int | None = None, env_file: Path = Path(".env"
     if not key:
         missing.append("HF_TOKEN (or API_KEY)")
     if missing:
-        raise ClaimcourtError(f"Set {' and '.join(missing)} in the environment or in {env_file}.")
+        raise ClaimcourtError(f"Set {', '.join(missing)} in the environment or in {env_file}.")
     return EndpointAgent(
         values["MODEL_NAME"],
         base_url=values["API_BASE_URL"],

@@ -17,7 +17,7 @@ _TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "obje
 
 
 class Court:
-    """One rollout's environment. TRL offers a model every other public method, so a subclass adds the tools."""
+    """One rollout's environment. A subclass adds the tools: TRL offers a model every other public method."""
 
     _dealer: Dealer
 
