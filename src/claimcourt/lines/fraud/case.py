@@ -1,6 +1,5 @@
 """Working one fraud claim: opening its papers, raising flags, and settling the decision."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ from claimcourt.lines.fraud import brief, marks, money, panel, papers, tools
 from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.slices import Docket
+from claimcourt.lines.fraud.unchecked import unchecked
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
 from claimcourt.world.plan import Plan
@@ -28,12 +28,6 @@ class FraudObservation(Observation):
     discovered_signals: list[str]
     """The flags that were supported; filled at the end."""
     debate_transcript: Debate | None
-
-
-# What the constructor calls, without unpacking and repacking the fields on every step.
-_observation: Callable[[dict[str, Any]], FraudObservation] = (
-    FraudObservation.__pydantic_validator__.validate_python
-)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -174,13 +168,13 @@ class FraudCase(Case):
         fields |= {
             "claimant": facts.claimant,
             "incident": facts.incident,
-            "documents": self._documents,
+            "documents": tuple(self._documents),
             "linked_claims": facts.linked_claims,
-            "flags_raised": self.flags,
+            "flags_raised": self.flags.copy(),
             "discovered_signals": self._supported() if fields["done"] else [],
             "debate_transcript": self._debate,
         }
-        return _observation(fields)
+        return unchecked(FraudObservation, fields)
 
     def labels(self) -> dict[str, str]:
         return {

@@ -1,6 +1,7 @@
 """Sums, dates and names as Indian offices write them."""
 
 from datetime import date
+from functools import lru_cache
 
 _MONTHS = ("", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _TWO = tuple(f"{number:02}" for number in range(100))
@@ -15,12 +16,13 @@ def rupees(amount: int) -> str:
     return f"{lakhs},{digits[-5:-3]},{digits[-3:]}"
 
 
+@lru_cache(maxsize=8192)  # most dates fall in the two years of the losses
 def day(ordinal: int, style: int = 0) -> str:
-    """Any number picks a style. The day always comes first."""
+    """In one of three styles, from 0 to 2. The day always comes first."""
     when = date.fromordinal(ordinal)
-    if not style & 1:
+    if style == 0:
         return f"{when.day} {_MONTHS[when.month]} {when.year}"
-    mark = "-" if style & 2 else "/"
+    mark = "/" if style == 1 else "-"
     return f"{_TWO[when.day]}{mark}{_TWO[when.month]}{mark}{when.year}"
 
 

@@ -59,7 +59,7 @@ def _bill(facts: Facts, d: Draws, inflated: bool) -> Slots:
 def _record(facts: Facts, d: Draws, other_date: bool) -> Slots:
     dated = facts.lost - (3 + d[1] % 24 if other_date else 0)
     return {
-        "dated": day(dated, d[2]),
+        "dated": day(dated, d[2] % 3),
         "year": date.fromordinal(dated).year,
         "time": f"{7 + d[3] % 16:02}:{d[4] % 12 * 5:02}",
         "serial": 100 + d[5] % 900,
@@ -75,9 +75,9 @@ def _policy(facts: Facts, d: Draws, recent: bool) -> Slots:
     years = 0 if recent else 1 + d[3] % facts.cover.oldest
     limit, deductible = money.terms(facts)
     return {
-        "first": day(date(year - years, month, first_day).toordinal(), d[4]),
-        "start": day(date(year, month, first_day).toordinal(), d[4]),
-        "end": day(date(year + 1, month, first_day).toordinal() - 1, d[4]),
+        "first": day(date(year - years, month, first_day).toordinal(), d[4] % 3),
+        "start": day(date(year, month, first_day).toordinal(), d[4] % 3),
+        "end": day(date(year + 1, month, first_day).toordinal() - 1, d[4] % 3),
         "limit": rupees(limit),
         "deductible": rupees(deductible),
     }
@@ -91,7 +91,7 @@ def _history(facts: Facts, d: Draws, repeats: bool) -> Slots:
     for n, age in enumerate(ages):
         what, typical = _pick(facts.cover.earlier, d[8] + n)
         paid = typical * (70 + d[9 + n] % 60) // 100 // rounding * rounding
-        rows.append(f"{day(facts.lost - age, d[13])} | {what} | {rupees(paid)}")
+        rows.append(f"{day(facts.lost - age, d[13] % 3)} | {what} | {rupees(paid)}")
     return {"rows": "\n".join(rows) if ages else "No entries.", "recent": recent}
 
 
@@ -100,9 +100,9 @@ def _identity(facts: Facts, d: Draws, someone_else: bool) -> Slots:
     gap = (1500 + d[3] % 4000) * (1 if d[4] & 1 else -1) if someone_else else 0
     return {
         "name": styled(given, surname, d[5]),
-        "birth": day(facts.born + gap, d[6]),
+        "birth": day(facts.born + gap, d[6] % 3),
         "pan": f"XXXXX{1000 + d[7] % 9000}{_pick('ABCDEFGHJK', d[8])}",
-        "updated": day(facts.lost - 200 - d[9] % 1500, d[6]),
+        "updated": day(facts.lost - 200 - d[9] % 1500, d[6] % 3),
     }
 
 
@@ -110,10 +110,10 @@ def _provider(facts: Facts, d: Draws, unregistered: bool) -> Slots:
     # Always one entry in force and one lapsed, so that what counts is whose they are.
     in_force, lapsed = (1, 2 * (d[1] & 1)) if unregistered else (0, 1 + (d[1] & 1))
     cover, rows = facts.cover, []
-    ahead = day(facts.filed + 90 + d[2] % 800, d[3])
+    ahead = day(facts.filed + 90 + d[2] % 800, d[3] % 3)
     for remove, standing, draw in (in_force, cover.in_force, d[4]), (lapsed, cover.lapsed, d[5]):
         name, number = facts.provider(remove)
-        past = day(facts.lost - 90 - draw % 900, d[3])
+        past = day(facts.lost - 90 - draw % 900, d[3] % 3)
         rows.append(f"{number} | {name} | {standing.format(ahead=ahead, past=past)}")
     return {"rows": "\n".join(rows[::-1] if d[6] & 1 else rows)}
 
