@@ -136,6 +136,8 @@ def test_unreadable_replies_are_scored_worst_and_not_failed(reply, tmp_path):
         summary = run(model(endpoint), tmp_path, episodes=3)
     found = values(summary)
     assert (summary.episodes.scored, found["invalid_rate"], found["reward"]) == (3, 1, -1.5)
+    assert "could not be read: 9." in summary.notes[0]
+    assert ("token limit" in summary.notes[0]) == (reply is CUT_OFF)
 
 
 @pytest.mark.parametrize("concurrency", [1, 8])

@@ -64,9 +64,9 @@ def share(values: Floats) -> Estimate:
     return Estimate(float(values.mean()), values, 0.0, 1.0, len(values))
 
 
-def ratio(above: Floats, below: Floats) -> Estimate:
+def ratio(above: Floats, below: Floats, most: float) -> Estimate:
     value = float(above.mean() / below.mean())
-    return Estimate(value, (above - value * below) / below.mean())
+    return Estimate(value, (above - value * below) / below.mean(), most=most)
 
 
 def _tidy(number: float) -> float:

@@ -49,7 +49,7 @@ def estimates(run: Run) -> dict[str, Estimate]:
     if run.has_book:
         margin = column["reference"] - column["blind"]
         if not manifest.is_slice and margin.mean() >= LEAST_MARGIN:
-            found["skill"] = ratio(margin - column["regret"], margin)
+            found["skill"] = ratio(margin - column["regret"], margin, most=1)
         found |= {
             "regret": mean(column["regret"]),
             "regret_investigating": mean(column["investigating"]),
@@ -96,6 +96,11 @@ def notes(run: Run) -> list[str]:
         found.append(
             f"{len(run.failed):,} of {attempted:,} episodes failed and are in no figure; the same command "
             f"tries them again. The first cause: {next(iter(run.failed.values()))}"
+        )
+    if run.refusals:
+        reason, count = run.refusals.most_common(1)[0]
+        found.append(
+            f"Replies that could not be read: {run.refusals.total():,}. The commonest reason ({count:,}): {reason}"
         )
     if attempted < manifest.planned:
         shards = f"{len(run.folders)} of {settings.shard[1]} shards: " if settings.shard[1] > 1 else ""

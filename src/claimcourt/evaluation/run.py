@@ -36,6 +36,8 @@ class Run:
     failed: Mapping[int, str]
     """The seeds that are still lost, each with its last reason."""
     usage: Mapping[str, int]
+    refusals: Counter[str]
+    """Unreadable replies, by reason."""
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -59,6 +61,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
     numbers: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("i"), array("d")))
     words: dict[str, dict[int, str]] = defaultdict(dict)
     usage: Counter[str] = Counter()
+    refusals: Counter[str] = Counter()
     costliest: list[tuple[float, int, Record]] = []
     for row, record in enumerate(records):
         seeds.append(record["seed"])
@@ -69,6 +72,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
         for name, word in _words(record).items():
             words[name][row] = sys.intern(word)
         usage.update(record["usage"])
+        refusals.update(refusal["reason"] for refusal in record["refused"])
         keep = heapq.heappush if row < COSTLIEST else heapq.heappushpop
         lost = avoidable(record)
         keep(costliest, (total(lost) if lost else -record["score"], -row, record))
@@ -86,6 +90,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
         costliest=[record for _, _, record in sorted(costliest, reverse=True)],
         failed={seed: failed[seed] for seed in sorted(failed.keys() - seeds)},
         usage=dict(usage),
+        refusals=refusals,
     )
 
 

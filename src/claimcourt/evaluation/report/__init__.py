@@ -42,7 +42,7 @@ def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, fig
         metrics=metrics,
         verdict=verdict(run, comparison),
         changes=comparison.differences,
-        charts=_charts(run, earlier[0] if earlier else None) if "ece" in metrics else {},
+        charts=_charts(run, earlier[0] if earlier else None) if len(run) and run.words["label"].any() else {},
         figures=[(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],
     )
     path.parent.mkdir(parents=True, exist_ok=True)

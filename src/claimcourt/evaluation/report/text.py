@@ -15,7 +15,8 @@ def summary(summary: Summary) -> str:
             [f"{counts.attempted:,} attempted, {counts.scored:,} scored, {counts.failed:,} failed", *used]
         )
     ]
-    lines += ["", f"{'':<22}{'value':>8}   95% interval"]
+    if metrics:
+        lines += ["", f"{'':<22}{'value':>8}   95% interval"]
     for name, metric in metrics.items():
         if term := _SHOWN.get(name):
             lines.append(f"{name:<22}{term.show(metric.value):>8}   {term.interval(metric)}")
