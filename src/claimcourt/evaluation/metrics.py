@@ -100,7 +100,8 @@ def notes(run: Run) -> list[str]:
     if run.refusals:
         reason, count = run.refusals.most_common(1)[0]
         found.append(
-            f"Replies that could not be read: {run.refusals.total():,}. The commonest reason ({count:,}): {reason}"
+            f"Replies that could not be read: {run.refusals.total():,}. "
+            f"The commonest reason ({count:,}): {reason}"
         )
     if attempted < manifest.planned:
         shards = f"{len(run.folders)} of {settings.shard[1]} shards: " if settings.shard[1] > 1 else ""
