@@ -175,6 +175,22 @@ def test_no_ending_beats_the_best_one_and_the_steps_add_up(task, options, data):
     assert sum(turn.reward for turn in game.turns) == pytest.approx(metadata["score"])
 
 
+@given(options=resets, data=st.data())
+def test_an_observation_is_valid_and_never_changes(task, options, data):
+    episode = start(task, **options)
+    ending = episode.case.action(episode.line.menu[-1]) | {
+        "confidence": data.draw(st.sampled_from([1, "LOW"]))
+    }
+    shown = [episode.observation]
+    sent = [episode.observation.model_dump_json(warnings="error")]
+    for action in (*investigation(data, episode), ending):
+        shown.append(episode.step(action))
+        sent.append(shown[-1].model_dump_json(warnings="error"))
+    received = [episode.line.observation_type.model_validate_json(text, strict=True) for text in sent]
+    assert received == shown
+    assert [observation.model_dump_json() for observation in received] == sent
+
+
 REPLAY = """
 import json, sys
 from claimcourt import Env

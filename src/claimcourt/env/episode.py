@@ -69,17 +69,18 @@ class Episode:
         """Validate an action without playing it."""
         subject = "Malformed action"
         try:
-            action = Action.model_validate(action)
-            tool = self.line.tools.get(action.action_type)
+            # The validators themselves: `model_validate` adds a thirtieth to a step.
+            read: Action = Action.__pydantic_validator__.validate_python(action)
+            tool = self.line.tools.get(read.action_type)
             if tool is None:
-                raise MalformedAction(unknown("action_type", action.action_type, self.line.actions))
-            subject = action.action_type
-            call = tool.model_validate(action.arguments())
+                raise MalformedAction(unknown("action_type", read.action_type, self.line.actions))
+            subject = read.action_type
+            call = tool.__pydantic_validator__.validate_python(read.arguments())
         except ValidationError as error:
             raise MalformedAction(explain(error, subject)) from None
-        if call.decides and action.confidence is None and self.task.needs_confidence:
+        if call.decides and read.confidence is None and self.task.needs_confidence:
             raise MalformedAction(f"{subject} needs a confidence: HIGH, MED, LOW or a number from 0 to 1.")
-        return action, call
+        return read, call
 
     def _finish(self, settlement: Settlement, confidence: Confidence | None, message: str) -> Observation:
         case, plan = self.case, self.case.plan

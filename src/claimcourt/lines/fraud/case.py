@@ -10,9 +10,9 @@ from claimcourt.lines.fraud import brief, marks, money, panel, papers, tools
 from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.slices import Docket
-from claimcourt.lines.fraud.unchecked import unchecked
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
+from claimcourt.lines.unchecked import unchecked
 from claimcourt.world.plan import Plan
 
 _NOTED = Move("Noted.")

@@ -13,6 +13,7 @@ from claimcourt.lines.freight.stakes import PAR
 from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
+from claimcourt.lines.unchecked import unchecked
 
 LISTED_DOCUMENT = 0.05
 UNLISTED_DOCUMENT = -0.05
@@ -93,7 +94,7 @@ class FreightCase(Case):
             )  # fmt: skip
         decision, contents = call.decision, self.contents
         given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)
-        work = conduct(self.steps, (self.opened & contents.critical).bit_count(), contents.required)
+        work = conduct(self.steps, float((self.opened & contents.critical).bit_count()), contents.required)
         parts = merit(given, self.right) + work
         named = dict(zip(PARTS, parts, strict=True))
         return Settlement(
@@ -112,15 +113,15 @@ class FreightCase(Case):
         fields["turn"] = self.steps
         fields["available_documents"] = contents.documents
         fields["question_topics"] = contents.topics.names
-        fields["collected_documents"] = self.collected
+        fields["collected_documents"] = self.collected.copy()
         fields["right_decision"] = self.right.spelled(self.file.net_claim / PAR) if done else None
         if not done:
             fields["reward_breakdown"] = {
-                "critical_docs_collected": (self.opened & contents.critical).bit_count(),
-                "critical_docs_required": contents.required,
-                "turns_remaining": MAX_TURNS - self.steps,
+                "critical_docs_collected": float((self.opened & contents.critical).bit_count()),
+                "critical_docs_required": float(contents.required),
+                "turns_remaining": float(MAX_TURNS - self.steps),
             }
-        return FreightObservation.model_validate(fields)
+        return unchecked(FreightObservation, fields)
 
     def labels(self) -> dict[str, str]:
         return {"cause": self.cause, "cargo": self.cargo}
