@@ -123,6 +123,7 @@ async def load(server, transport, clients, episodes, actions=ACTIONS):
                 waits.append(time.perf_counter() - start)
 
     crowd = [await transport().open(port) for _ in range(clients)]
+    await asyncio.sleep(0.05 + clients / 2000)  # until the server has accepted them all
     before = sum(process.cpu_times()[:2])
     await asyncio.gather(*map(play, crowd))
     spent = sum(process.cpu_times()[:2]) - before

@@ -110,6 +110,7 @@ class Sessions:
         """A socket's session: one that it borrows, else its own. The block is cut short if it expires."""
         session = self.get(borrowed) if borrowed else self._open(new_id)
         loop, scope = asyncio.get_running_loop(), CancelScope()
+        timer: asyncio.TimerHandle
 
         def watch() -> None:  # one timer for the connection: one for each message costs half a step
             nonlocal timer
