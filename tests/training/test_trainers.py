@@ -7,6 +7,7 @@ from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.rollout import Rollout
+from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.training import adapter
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
@@ -16,11 +17,11 @@ from tests.models import tiny
 pytestmark = pytest.mark.usefixtures("fp32")
 
 
-def one_update(kind, folder, tmp_path, mode="menu", same_dice=False):
+def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False):
     """The trainer after one step of plain gradient descent, and the step that it took."""
     model, tokenizer = models.load(folder)
     torch.manual_seed(0)
-    model = adapter.attach(model, rank=4, layers=None)
+    model = adapter.attach(model, rank=4, layers=layers)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.05)
@@ -42,10 +43,14 @@ def one_update(kind, folder, tmp_path, mode="menu", same_dice=False):
     return trainer, torch.nn.utils.parameters_to_vector(weights).detach() - start
 
 
-@pytest.mark.parametrize(("architecture", "mode"), [("llama", "menu"), ("qwen2", "menu"), ("llama", "free")])
-def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, tmp_path):
-    shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode)
-    plain, theirs = one_update(MenuTrainer, tiny(architecture), tmp_path, mode)
+@pytest.mark.parametrize(
+    ("architecture", "mode", "layers"),
+    [("llama", "menu", None), ("llama", "menu", 1), ("qwen2", "menu", None), ("qwen2", "free", 1)],
+)
+def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, layers, tmp_path):
+    shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode, layers)
+    plain, theirs = one_update(MenuTrainer, tiny(architecture), tmp_path, mode, layers)
+    assert (type(shared.agent.reader()) is SharedReader) == (layers is None)  # else it has a frozen trunk
     assert [rollout.ids for rollout in shared.rollouts] == [rollout.ids for rollout in plain.rollouts]
     assert shared.state.log_history[0]["loss"] == pytest.approx(plain.state.log_history[0]["loss"], abs=1e-5)
     assert theirs.norm() > 0.01

@@ -1,6 +1,7 @@
 """From an agent's name on the command line to the agent."""
 
 import hashlib
+import inspect
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from claimcourt.agents.game import Agent
 from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
 from claimcourt.lines.options import Detail
+from claimcourt.plugins import import_object
 
 SCRIPTED = {
     "reference": ("baselines", "reference"),
@@ -61,8 +63,12 @@ def trained_detail(name: str) -> Detail | None:
 
 
 def weights_digest(name: str) -> str | None:
-    """Identifies an `hf:` folder's adapter, so that a run is never resumed with retrained weights."""
-    path = Path(name.removeprefix("hf:")) / "adapter_model.safetensors"
-    if name.startswith("hf:") and path.is_file():
-        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    return None
+    """Identifies a folder's adapter or a `py:` agent's module, so that a run never resumes with a changed one."""
+    kind, _, target = name.partition(":")
+    path = None
+    if kind == "hf":
+        path = Path(target) / "adapter_model.safetensors"
+    elif kind == "py" and target:
+        source = getattr(inspect.getmodule(import_object(target)), "__file__", None)
+        path = source and Path(source)
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path and path.is_file() else None

@@ -14,7 +14,8 @@ from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
-from claimcourt.agents.local.sharing import SharedReader, can_share
+from claimcourt.agents.local.sharing import SharedReader, is_faithful
+from claimcourt.agents.local.trunk import Trunk
 from claimcourt.agents.local.voices import MenuVoice, Voice
 from claimcourt.lines.options import Detail
 
@@ -27,7 +28,9 @@ class LocalAgent:
     def __init__(self, model: Any, tokenizer: Any, mode: Mode = "menu", batch: int | None = None) -> None:
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
         self.voice: Voice = MenuVoice(tokenizer) if mode == "menu" else FreeVoice(tokenizer)
-        self.shares = can_share(model)
+        self.shares = is_faithful(SharedReader(model))
+        trunk = Trunk.of(model) if self.shares else None
+        self._trunk = trunk if trunk and is_faithful(trunk.reader()) else None
         if not self.shares:
             log.warning(
                 "%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type
@@ -41,6 +44,8 @@ class LocalAgent:
 
     def reader(self) -> Reader:
         """A fresh one. What it has read is stale as soon as the weights change."""
+        if self._trunk:
+            return self._trunk.reader()
         return SharedReader(self.model) if self.shares else Reader(self.model)
 
     def capacity(self, detail: Detail) -> int:

@@ -43,44 +43,51 @@ class _Block(NamedTuple):
     mask: np.ndarray
 
 
+def body_of(model: Any) -> Any:
+    """The stack of blocks, without the adapter's wrapper or the output layer."""
+    return (model.get_base_model() if hasattr(model, "peft_config") else model).base_model
+
+
 class SharedReader(Reader):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, body: Any = None) -> None:
         super().__init__(model)
-        self._net = model.get_base_model() if hasattr(model, "peft_config") else model
-        self._sizes = _CPU if model.device.type == "cpu" else _GPU
+        self._body = body_of(model) if body is None else body
+        self._device = model.device
+        self._sizes = _CPU if self._device.type == "cpu" else _GPU
         self._stores: dict[torch.nn.Module | None, Tensor] = {}
         self._read = 0
 
-    def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
+    def hidden(self, nodes: Sequence[int]) -> Tensor:
         while self._read < len(self.tokens):
-            self._forward(min(len(self.tokens), self._read + self._sizes.chunk))
-        hidden = self._stores[None].index_select(0, torch.tensor(nodes, device=self.model.device))
-        head = self._net.get_output_embeddings()
+            self._forward(range(self._read, min(len(self.tokens), self._read + self._sizes.chunk)))
+        return self._stores[None].index_select(0, torch.tensor(nodes, device=self._device))
+
+    def inputs(self, nodes: range) -> dict[str, Tensor]:
+        return {"input_ids": torch.tensor([self.tokens[nodes.start : nodes.stop]], device=self._device)}
+
+    def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
+        hidden, head = self.hidden(nodes), self.model.get_output_embeddings()
         if tokens is None:
             return torch.as_tensor(head(hidden)).float()
         bias = None if head.bias is None else head.bias[tokens].float()
         return functional.linear(hidden.float(), head.weight[tokens].float(), bias)
 
-    def _forward(self, end: int) -> None:
-        device, config, span = self.model.device, self._net.config, slice(self._read, end)
+    def _forward(self, nodes: range) -> None:
         if psutil.virtual_memory().available < _HEADROOM:
             raise ClaimcourtError(OUT_OF_MEMORY)  # better than the kernel's silent kill
-        blocks = list(self._blocks(range(self._read, end)))
+        device, config, inputs = self._device, self._body.config, self.inputs(nodes)
+        blocks = list(self._blocks(nodes))
         self._keys = torch.tensor([key for block in blocks for key in block.keys], device=device)
         self._masks = [torch.from_numpy(block.mask).to(device) for block in blocks]
         self._biases: list[Tensor] = []
+        depths = torch.tensor([self.depths[nodes.start : nodes.stop]], device=device)
         usual, config._attn_implementation = config._attn_implementation, _ATTENTION
         try:
-            hidden = self._net.base_model(
-                input_ids=torch.tensor([self.tokens[span]], device=device),
-                position_ids=torch.tensor([self.depths[span]], device=device),
-                use_cache=False,
-                prefix_tree=self,
-            ).last_hidden_state
+            output = self._body(**inputs, position_ids=depths, use_cache=False, prefix_tree=self)
         finally:
             config._attn_implementation = usual
-        self._store(None, hidden[0])
-        self._read = end
+        self._store(None, output.last_hidden_state[0])
+        self._read = nodes.stop
 
     def _blocks(self, nodes: range) -> Iterator[_Block]:
         """Runs of nodes whose ancestors mostly overlap, so that attention wastes little on masked keys."""
@@ -151,8 +158,9 @@ AttentionInterface.register(_ATTENTION, _attention)
 
 
 @torch.no_grad()
-def can_share(model: Any) -> bool:
-    """Whether the shared pass gives this model's own logits. Trying beats a list of architectures."""
+def is_faithful(reader: Reader) -> bool:
+    """Whether a fresh reader gives its model's own logits. Trying beats a list of architectures."""
+    model = reader.model
     if set(getattr(model.config, "layer_types", None) or ()) - {"full_attention"}:
         return False
 
@@ -162,7 +170,7 @@ def can_share(model: Any) -> bool:
 
     plain = read(Reader(model))
     try:
-        shared = read(SharedReader(model))
+        shared = read(reader)
     except ClaimcourtError:
         raise
     except (AttributeError, KeyError, NotImplementedError, RuntimeError, TypeError, ValueError):

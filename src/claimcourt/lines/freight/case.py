@@ -114,7 +114,8 @@ class FreightCase(Case):
         fields["available_documents"] = contents.documents
         fields["question_topics"] = contents.topics.names
         fields["collected_documents"] = self.collected.copy()
-        fields["right_decision"] = self.right.spelled(self.file.net_claim / PAR) if done else None
+        scale = self.file.net_claim / PAR
+        fields["right_decision"] = unchecked(ClaimDecision, self.right.spelled(scale)) if done else None
         if not done:
             fields["reward_breakdown"] = {
                 "critical_docs_collected": float((self.opened & contents.critical).bit_count()),
