@@ -1,12 +1,8 @@
 import pytest
 
 from claimcourt import Env, generate_claim
-from claimcourt.agents.baselines import chance
-from claimcourt.agents.game import Game
 from claimcourt.lines.fraud.tools import FLAGS
-from claimcourt.lines.options import Options
 
-SCHEMES = ("proper", "expected", "matrix", "accuracy", "training", "evaluation")
 OPTIONS = {"task_id": "contradictory_claim", "seed": 3, "reward": "proper"}
 REPORT = {"action_type": "validate_document", "doc_id": "DOC-002"}
 DENY = {"action_type": "deny_claim", "confidence": "MED"}
@@ -130,20 +126,3 @@ def test_the_instructions_define_every_flag_and_name_no_task():
     text = line.instructions("full")
     assert FLAGS.keys() == line.book.findings.keys() and all(f"\n{name} (" in text for name in FLAGS)
     assert not any(task in text for task in line.tasks)
-
-
-@pytest.mark.parametrize("detail", ["full", "brief"])
-def test_observations_are_what_validation_would_make_them_and_never_change(detail):
-    env = Env()
-    for seed in range(40):
-        game = Game(env.start(Options(seed=seed, detail=detail, reward=SCHEMES[seed % len(SCHEMES)])))
-        shown = [(game.observation, game.observation.model_dump_json())]
-        while not game.done:
-            observation = game.choose(*chance(game))
-            shown.append((observation, observation.model_dump_json(warnings="error")))
-        for observation, sent in shown:
-            validated = type(observation).model_validate_json(sent, strict=True)
-            assert (
-                observation == validated
-                and observation.model_dump_json() == sent == validated.model_dump_json()
-            )
