@@ -64,8 +64,13 @@ def visit(browser, url):
     assert [fault for fault in faults if not re.search("status of (409|422)", fault)] == []
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).click()
+def follow(page, control):
+    with page.expect_navigation():
+        control.click()
+
+
+def press(page, name, role="button"):
+    follow(page, page.get_by_role(role, name=name))
 
 
 def decide(page, decision, percent):
@@ -94,7 +99,7 @@ def shown(number):
 
 def test_a_fraud_claim_is_played_to_the_score_that_the_library_gives(visit):
     page = visit()
-    page.locator("button.document:enabled").first.click()
+    follow(page, page.locator("button.document:enabled").first)
     press(page, "Identity registry")
     press(page, "Convene the panel")
     expect(page.get_by_role("heading", name=re.compile("Prosecutor|Defender"))).to_have_count(2)
@@ -208,29 +213,29 @@ def test_a_claim_is_played_by_keyboard_alone_and_without_scripts(visit):
 def test_the_reference_is_stepped_through_and_the_claim_in_play_waits(visit):
     page = visit()
     press(page, "Identity registry")
-    page.get_by_role("link", name="Watch").click()
+    press(page, "Watch", "link")
     page.get_by_label("Seed").fill("7")
     press(page, "Watch")
     env = Env()
     env.reset(seed=7, split="test")
     case = env.episode.case
     for step in range(1, len(case.plan.route(case.findings)) + 1):
-        page.get_by_role("link", name="Next step").click()
+        press(page, "Next step", "link")
         expect(entries(page)).to_have_count(step + 1)
     expect(page.locator(".trail tr").last).to_contain_text(f"{case.plan.ending(case.findings).payable:.0%}")
     expect(page.locator(".stamp")).to_have_count(0)
-    page.get_by_role("link", name="Verdict").click()
+    press(page, "Verdict", "link")
     expect(page.get_by_role("heading", level=1)).to_contain_text("well calibrated")
-    page.get_by_role("link", name="Play").click()
+    press(page, "Play", "link")
     expect(entries(page).last).to_contain_text("Identity registry")
 
 
 def test_the_operators_model_is_watched_and_its_markup_stays_text(visit):
     page = visit()
-    page.get_by_role("link", name="Watch").click()
+    press(page, "Watch", "link")
     page.get_by_label("Agent").select_option("mock")
     press(page, "Watch")
-    page.get_by_role("link", name="Verdict").click()
+    page.get_by_role("link", name="Verdict").click()  # once the page has refreshed itself
     expect(page.get_by_text("mock approved, 80% sure")).to_be_visible()
     expect(entries(page).nth(1)).to_contain_text(MARKUP)
     expect(page.locator("#typed")).to_have_count(0)
@@ -241,11 +246,10 @@ def test_nothing_overflows_a_phone(visit, task_id):
     page = visit(f"?task={task_id}&seed=3", viewport={"width": 320, "height": 640})
 
     def width():
-        page.wait_for_load_state()
         return page.evaluate("document.documentElement.scrollWidth")
 
     for _ in range(4):
-        page.locator("button.document:enabled").first.click()
+        follow(page, page.locator("button.document:enabled").first)
     assert width() == 320
     if task_id == "freight_docket":
         page.get_by_label("Carrier %").fill("100")
@@ -272,10 +276,8 @@ CONTRASTS = """() => {
 def test_all_text_has_the_contrast_that_wcag_asks_for(visit, scheme):
     page = visit(color_scheme=scheme)
     press(page, "Convene the panel")
-    page.wait_for_load_state()
     ratios = page.evaluate(CONTRASTS)
     decide(page, "Deny", 80)
-    page.wait_for_load_state()
     ratios += page.evaluate(CONTRASTS)
     assert min(max(ratio, 1 / ratio) for ratio in ratios) >= 4.5
     assert (sum(ratio > 1 for ratio in ratios) > len(ratios) / 2) == (scheme == "dark")
@@ -291,7 +293,7 @@ def test_it_plays_inside_a_frame_on_another_site(browser, url, tmp_path):
         Thread(target=host.serve_forever, daemon=True).start()
         page.goto(f"http://localhost:{host.server_port}/")
         host.shutdown()
-        frame = page.frame_locator("iframe")
+        frame = page.frames[1]
         press(frame, "Identity registry")
         decide(frame, "Approve", 70)
         expect(frame.locator(".stamp")).to_be_visible()
