@@ -283,3 +283,8 @@ def test_every_link_works_under_a_proxys_prefix():
     for link in links:
         answer = client.get(page.url.join(link))
         assert (answer.status_code, answer.url.path[:7]) == (200, "/court/")
+
+
+def test_the_server_runs_without_the_page():
+    client = TestClient(create_app(web=False), "http://localhost")
+    assert [client.get(path).status_code for path in ("/", "/web/court.css", "/health")] == [404, 404, 200]
