@@ -149,6 +149,18 @@ def test_a_providers_fault_fails_the_game_and_is_not_scored(play, reply, cause, 
     assert (game.done, game.retries, game.prompt_tokens) == (False, retries, PROMPT_TOKENS)
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["This model's maximum context length is 8192 tokens", "request exceeds the available context size"],
+)
+def test_a_model_that_fills_its_context_is_scored_unless_it_never_had_a_say(play, words):
+    full = Reply(status=400, body=json.dumps({"error": {"message": words}}))
+    game, _ = play("I shall ramble.", full)
+    assert (game.failure, game.observation.metadata["score"]) == (None, WORST)
+    assert words in game.refused[-1][2]
+    assert words in play(full)[0].failure
+
+
 def test_a_silent_endpoint_times_out(play):
     game, _ = play(SILENCE, timeout=0.05, retries=0)
     assert "did not answer within 0.05 s" in game.failure

@@ -1,7 +1,9 @@
 import gc
 import sys
+from itertools import count
 from types import ModuleType
 
+import openai
 import pytest
 
 from claimcourt import Action
@@ -84,7 +86,30 @@ def test_a_policy_that_returns_no_action_is_told_so_and_scored_at_the_worst():
     assert (game.failure, game.unreadable, game.observation.metadata["score"]) == (None, 3, -1.5)
 
 
-def test_a_crash_fails_its_game_with_the_place_and_the_others_go_on():
-    games = play(PythonAgent(lambda observation: {}["premium"]), episodes=2)
-    assert len(games) == 2
-    assert all("KeyError: 'premium' (test_python.py, line" in game.failure for game in games)
+def test_a_crash_is_scored_at_the_worst_so_that_hard_claims_cannot_be_dropped():
+    calls = count()
+
+    def policy(observation):
+        return {}["premium"] if next(calls) != 1 else {"action_type": "deny_claim", "confidence": 0.5}
+
+    games = play(PythonAgent(policy), episodes=15)
+    crashed = [game for game in games if game.refused]
+    assert (len(games), len(crashed)) == (15, 14)
+    assert {(game.failure, game.observation.metadata["score"]) for game in crashed} == {(None, -1.5)}
+    assert "KeyError: 'premium' (test_python.py, line" in crashed[0].refused[0][2]
+
+
+def test_a_policy_that_always_crashes_stops_the_run_and_leaves_no_scores():
+    dealer = Dealer.of(episodes=50)
+    games = PythonAgent(lambda observation: 1 / 0).play(map(dealer.game, dealer.seeds))
+    with pytest.raises(ClaimcourtError, match=r"first 10 episodes crashed.*ZeroDivisionError"):
+        next(games)
+
+
+@pytest.mark.parametrize("error", [TimeoutError("slow"), openai.APIConnectionError(request=None)])
+def test_a_network_error_in_the_policy_fails_the_game(error):
+    def policy(observation):
+        raise error
+
+    (game,) = play(PythonAgent(policy))
+    assert type(error).__name__ in game.failure

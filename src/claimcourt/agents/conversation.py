@@ -51,6 +51,11 @@ class Referee:
         self._misses = 0
         return game.step(plain(action, call)).message
 
+    def forfeit(self, why: str) -> None:
+        """End the game undecided through the agent's own fault. As a failure, it could drop hard claims."""
+        self.game.refused.append((len(self.game.turns), "", sendable(why)))
+        self.game.abandon()
+
 
 def plain(action: Action, call: Tool) -> dict[str, Any]:
     """Only what was validated, in the form that the prompt asks for: this is what is sent on and recorded."""

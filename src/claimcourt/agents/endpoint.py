@@ -1,6 +1,7 @@
 """The `openai:` agent: a model behind any OpenAI-compatible endpoint."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
-from claimcourt.agents.conversation import Conversation, Message
+from claimcourt.agents.conversation import Conversation, Message, Referee
 from claimcourt.agents.game import Game
 from claimcourt.agents.parser import final_reply
 from claimcourt.agents.prompt import tool_schemas
@@ -17,7 +18,16 @@ from claimcourt.agents.threads import play_together
 from claimcourt.errors import ClaimcourtError, explain
 
 _OPENAI = "https://api.openai.com/v1"
+# Providers share no code for this. These are the usual wordings.
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|token count.{0,30} exceeds|`inputs` (tokens|must)",
+    re.IGNORECASE,
+)
 _tool_schemas = cache(tool_schemas)
+
+
+class _Overflow(ConnectionError):
+    """The conversation no longer fits the model's context."""
 
 
 class _Call(BaseModel, extra="allow"):
@@ -120,7 +130,13 @@ class EndpointAgent:
         if self.native_tools:
             body["tools"] = _tool_schemas(game.episode.line)
         while not game.done:
-            completion = self._ask(client, body)
+            try:
+                completion = self._ask(client, body)
+            except _Overflow as error:
+                if not (game.turns or game.refused):
+                    raise  # the model has had no say yet, so this is the server's setting
+                Referee(game).forfeit(str(error))
+                return
             if usage := completion.usage:
                 game.prompt_tokens += usage.prompt_tokens or 0
                 game.completion_tokens += usage.completion_tokens or 0
@@ -148,6 +164,8 @@ class EndpointAgent:
             cause = f"could not be reached: {self._excerpt(error.__cause__ or error)}."
         except openai.APIStatusError as error:
             cause = f"answered {error.status_code}: {self._excerpt(error.body)}."
+            if error.status_code in (400, 413, 422) and _OVERFLOW.search(str(error.body)):
+                raise _Overflow(f"The endpoint at {self.origin} {cause}") from None
             if error.status_code in (401, 403):
                 cause = f"refused the key: it {cause}{self._key_hint}"
         except ValidationError as error:

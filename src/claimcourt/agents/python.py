@@ -3,6 +3,7 @@
 import inspect
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,18 @@ from claimcourt.errors import ClaimcourtError, MalformedAction
 from claimcourt.lines.actions import Action
 from claimcourt.plugins import import_object
 
+_CRASHED = "The agent raised"
+_CRASHES_AT_START = 10
+_CLIENTS = ("aiohttp", "anthropic", "httpx", "httpx2", "litellm", "openai")
+"""Libraries whose network errors are not an `OSError`."""
+
 
 @dataclass(frozen=True)
 class PythonAgent:
     """`policy(observation)` returns an action, or a model's text. A class gets a new instance for each claim.
 
     The policy is handed observations alone, never the game, which holds the truth. A game in which it
-    raises has a `failure`.
+    raises is scored at its worst, unless the error is the network's: then it has a `failure`.
     """
 
     policy: Callable[..., Any]
@@ -35,25 +41,44 @@ class PythonAgent:
         return cls(policy, concurrency)
 
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
-        return play_together(games, self._turns, self.concurrency)
+        played = play_together(games, self._turns, self.concurrency)
+        # Held back, so that a policy which is simply broken leaves no scores for a resumed run to keep.
+        held = []
+        with closing(played):
+            for game in played:
+                held.append(game)
+                if not (game.refused and game.refused[-1][2].startswith(_CRASHED)):
+                    break
+                if len(held) == _CRASHES_AT_START:
+                    raise ClaimcourtError(f"The first {len(held)} episodes crashed. {game.refused[-1][2]}")
+            yield from held
+            yield from played
 
     def _turns(self, game: Game) -> Iterator[None]:
-        act = _guarded(self.policy) if inspect.isclass(self.policy) else self.policy
-        referee, told = Referee(game), game.intake
+        referee, told, act = Referee(game), game.intake, self.policy
         while not game.done:
             # A deep copy, since the observation's documents are the case's own.
             observation = game.observation.model_copy(update={"message": told}, deep=True)
-            told = referee.play(_guarded(act, observation), _read)
+            try:
+                act = act() if inspect.isclass(act) else act
+                answer = act(observation)
+            except Exception as error:
+                if _is_network(error):
+                    raise ConnectionError(_cause(error)) from error
+                referee.forfeit(_cause(error))
+            else:
+                told = referee.play(answer, _read)
             yield
 
 
-def _guarded(function: Callable[..., Any], *arguments: object) -> Any:
-    try:
-        return function(*arguments)
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        said, place = " ".join(str(error)[:200].split()), f"{Path(frame.filename).name}, line {frame.lineno}"
-        raise ConnectionError(f"The agent raised {type(error).__name__}: {said} ({place}).") from error
+def _is_network(error: Exception) -> bool:
+    return isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _CLIENTS
+
+
+def _cause(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    said, place = " ".join(str(error)[:200].split()), f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"{_CRASHED} {type(error).__name__}: {said} ({place})."
 
 
 def _read(answer: object) -> dict[str, Any]:

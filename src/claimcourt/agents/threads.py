@@ -1,6 +1,6 @@
 """Play several games at once, for agents that spend their time waiting."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 from threading import Event, Thread
 
@@ -12,7 +12,7 @@ MAX_CONCURRENCY = 1000
 
 def play_together(
     games: Iterable[Game], turns: Callable[[Game], Iterator[object]], concurrency: int
-) -> Iterator[Game]:
+) -> Generator[Game, None, None]:
     """Run `turns(game)` to its end for each game, and yield the games as they finish.
 
     The threads are daemons, unlike an executor's, so that Ctrl-C does not wait for a slow model.
