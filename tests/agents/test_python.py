@@ -106,7 +106,7 @@ def test_a_policy_that_always_crashes_stops_the_run_and_leaves_no_scores():
         next(games)
 
 
-@pytest.mark.parametrize("error", [TimeoutError("slow"), openai.APIConnectionError(request=None)])
+@pytest.mark.parametrize("error", [TimeoutError("slow"), openai.OpenAIError("down")])
 def test_a_network_error_in_the_policy_fails_the_game(error):
     def policy(observation):
         raise error

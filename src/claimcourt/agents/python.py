@@ -55,12 +55,14 @@ class PythonAgent:
             yield from played
 
     def _turns(self, game: Game) -> Iterator[None]:
-        referee, told, act = Referee(game), game.intake, self.policy
+        referee, told = Referee(game), game.intake
+        act: Any = self.policy
         while not game.done:
             # A deep copy, since the observation's documents are the case's own.
             observation = game.observation.model_copy(update={"message": told}, deep=True)
             try:
-                act = act() if inspect.isclass(act) else act
+                if inspect.isclass(act):
+                    act = act()
                 answer = act(observation)
             except Exception as error:
                 if _is_network(error):
