@@ -75,7 +75,7 @@ class Settings(Claims):
     """What a report calls this run. By default, the agent's name."""
     shard: tuple[int, int] = (1, 1)
     weights: str | None = None
-    """A hash of a trained folder's weights, which may be trained again under the same name."""
+    """A hash of a trained folder's weights or a `py:` agent's module, which may change under one name."""
     mode: Literal["menu", "free"] | None = None
     endpoint: str | None = None
     """The host of an `openai:` agent: two servers may give different models one name."""
