@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH := torch==2.13.0
+
+export PATH := $(PATH):/usr/sbin
+
+.PHONY: run test programs
+
+# Train a small model, and report on it before and after.
+run: .venv/.has-train
+	$(BIN)/claimcourt train --out runs/quickstart
+
+test: .venv/.has-dev programs
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+.venv/.has-train: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet --editable ".[train]"
+	touch $@
+
+.venv/.has-dev: .venv/.has-train
+	$(BIN)/pip install --quiet --editable ".[train,qlora,wandb,tables,inspect,dev]"
+	touch $@
+
+# The tests drive a real browser and a real proxy.
+programs:
+	@missing=""; \
+	command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="chromium"; \
+	for program in nginx curl; do command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	[ -z "$$missing" ] && exit; \
+	command -v apt-get >/dev/null || { echo "Please install:" $$missing >&2; exit 1; }; \
+	echo "Installing" $$missing; sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends $$missing >/dev/null

@@ -1,0 +1,123 @@
+"""Whole GRPO updates (sampling, environment, backward, optimizer): ours against TRL's own passes.
+
+    python benchmarks/training.py [ADAPTER_FOLDER] [--details brief full] [--steps 2]
+
+Every side starts from the same adapter and plays the same claims with the same dice, menu, number
+format and temperature. Stock TRL gets its best settings here: no activation checkpointing, no
+reference model, and micro-batches small enough to be padded little. Its only change is that it is
+told the menu, so that both sides optimise the same loss.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import plain
+import torch
+from transformers import TrainerCallback
+
+from claimcourt.agents.local import model as models
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.rollout import Rollout
+from claimcourt.training.recipe import Recipe
+from claimcourt.training.run import train
+from claimcourt.training.schedule import Schedule
+from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+
+
+class Stock(MenuTrainer):
+    def play(self, rollouts):
+        plain.play_turn_by_turn(self.agent.model, rollouts, self.temperature)
+
+
+class StockWithCache(MenuTrainer):
+    def play(self, rollouts):
+        plain.play_with_one_cache(self.agent.model, rollouts, self.temperature)
+
+
+SIDES = {"ours": SharedPrefixTrainer, "stock": Stock, "cached": StockWithCache}
+
+
+class Clock(TrainerCallback):
+    seconds = 0.0
+
+    def on_step_begin(self, *_, **__):
+        self.seconds -= time.perf_counter()
+
+    def on_step_end(self, *_, **__):
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        self.seconds += time.perf_counter()
+
+
+def race(side, adapter, detail, groups, steps):
+    agent = LocalAgent(*models.load(adapter, trainable=True))
+    recipe = Recipe(detail=detail, groups=groups)
+    schedule, clock = Schedule(recipe), Clock()
+
+    def deal(slot, member):
+        update = trainer.state.global_step
+        return Rollout(schedule.deal(update, slot), agent.voice, schedule.dice(update, slot, member))
+
+    with TemporaryDirectory() as scratch:
+        at_once = min(groups, agent.capacity(detail) // recipe.generations)
+        settings = {"output_dir": scratch, "max_steps": steps}
+        if side != "ours":
+            rows = (16 if detail == "brief" else 2) * (8 if torch.cuda.is_available() else 1)
+            rows = min(rows, groups * recipe.generations)
+            passes = groups * recipe.generations // rows
+            settings |= {
+                "per_device_train_batch_size": rows,
+                "gradient_accumulation_steps": passes,
+                "steps_per_generation": passes,
+            }
+        config = configure(recipe, at_once, groups // at_once, **settings)
+        trainer = SIDES[side](agent, deal, config, callbacks=[clock])
+        trainer.train()
+    logs = [log for log in trainer.state.log_history if "reward" in log]
+    varied = 1 - fmean(log["frac_reward_zero_std"] for log in logs)
+    print(
+        f"{detail:<6}{side:<7}{clock.seconds / steps:7.2f} s an update, reward {fmean(log['reward'] for log in logs):.4f}"
+    )
+    return clock.seconds, varied
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "adapter", nargs="?", help="by default, a short imitation for each detail, kept in runs/"
+    )
+    parser.add_argument("--details", nargs="+", default=["brief", "full"])
+    parser.add_argument(
+        "--groups", type=int, help="by default 32 on a GPU; on a CPU, 8 in brief and 1 in full"
+    )
+    parser.add_argument("--steps", type=int, default=2)
+    args = parser.parse_args()
+    speedups, shares = [], []
+    for detail in args.details:
+        adapter = args.adapter or f"runs/benchmark-{detail}"
+        if not args.adapter and not Path(adapter, "report.html").exists():
+            claims = {"brief": 16, "full": 2}[detail]
+            train(
+                Recipe(
+                    detail=detail, episodes=50 * claims, demonstrations=claims, imitation=1, eval_episodes=2
+                ),
+                adapter,
+            )
+        groups = args.groups or (32 if torch.cuda.is_available() else {"brief": 8, "full": 1}[detail])
+        (ours, varied), (stock, _), (cached, _) = (
+            race(side, adapter, detail, groups, args.steps) for side in SIDES
+        )
+        print(f"{detail}: {stock / ours:.1f}x stock, {cached / ours:.1f}x stock with a cache across turns")
+        speedups.append(stock / ours)
+        shares.append(varied)
+    print(f"varied groups: {min(shares):.2f}")
+    print(f"speedup: {min(speedups):.1f}")
+
+
+if __name__ == "__main__":
+    main()
