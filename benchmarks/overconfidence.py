@@ -20,6 +20,7 @@ ARMS = {
     "proper, unscaled": {"reward": "proper"},
     "expected, unscaled": {"reward": "expected"},
 }
+GRPO = {"episodes": 10_240, "imitation": 0, "groups": 32, "grpo_rate": 4e-4, "seed": 1}
 PANELS = {"skill": "skill", "posterior_gap": "posterior gap", "ece": "ECE", "high": "share stated HIGH"}
 
 
@@ -59,9 +60,7 @@ def main():
         "the start": measure(Recipe(model=CPU_MODEL, episodes=800, imitation=1, **shared), out / "start")
     }
     for name, arm in ARMS.items():
-        recipe = Recipe(
-            model=str(out / "start"), episodes=1920, imitation=0, grpo_rate=5e-4, seed=1, **shared, **arm
-        )
+        recipe = Recipe(model=str(out / "start"), **GRPO, **shared, **arm)
         results[name] = measure(recipe, out / name.replace(",", "").replace(" ", "-"))
     print(f"| reward | {' | '.join(PANELS.values())} |")
     for name, result in results.items():

@@ -54,7 +54,7 @@ class Clock(TrainerCallback):
 
 def race(side, adapter, detail, groups, steps):
     agent = LocalAgent(*models.load(adapter, trainable=True))
-    recipe = Recipe(detail=detail, groups=groups)
+    recipe = Recipe(detail=detail, groups=groups, temperature=1.0)  # TRL's default; it shares less than ours
     schedule, clock = Schedule(recipe), Clock()
 
     def deal(slot, member):

@@ -23,7 +23,7 @@ def command(
     ] = None,
     minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
     episodes: Annotated[
-        int | None, Option(help="Or for this many episodes, which repeats exactly. Default: 6,000.")
+        int | None, Option(help="Or for this many episodes, which repeats exactly. Default: 8,000.")
     ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")

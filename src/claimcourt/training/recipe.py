@@ -11,7 +11,7 @@ from claimcourt.lines.options import Detail, Scheme
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
-DEFAULT_EPISODES = 6000
+DEFAULT_EPISODES = 8000
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -26,7 +26,7 @@ class Recipe(BaseModel):
     book: str | None = None
     minutes: Positive | None = None
     episodes: Count | None = None
-    imitation: Annotated[float, Field(ge=0, le=1)] = 0.8
+    imitation: Annotated[float, Field(ge=0, le=1)] = 0.6
     """The share of the minutes or episodes that goes to imitation. GRPO has the rest."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     detail: Detail = "brief"
@@ -47,9 +47,10 @@ class Recipe(BaseModel):
     """By default `expected`, or the task's own where it has no book."""
     scale_rewards: bool = False
     """Divide advantages by the group's deviation, as TRL does. It teaches overconfidence."""
-    groups: Count = 8
+    groups: Count = 16
     generations: Annotated[int, Field(ge=2)] = 8
-    temperature: Positive = 1.0
+    temperature: Positive = 0.5
+    """Below 1, so that GRPO improves nearly the policy that greedy decoding will play."""
     grpo_rate: Positive = 1e-4
 
     @model_validator(mode="before")
@@ -59,7 +60,7 @@ class Recipe(BaseModel):
             raise ValueError("give minutes or episodes, not both")
         defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES} if given.get("minutes") is None else {}
         if torch.cuda.is_available():
-            defaults |= {"model": GPU_MODEL, "detail": "full", "layers": None}
+            defaults |= {"model": GPU_MODEL, "detail": "full"}
         if card := read_card(Path(given.get("model", CPU_MODEL))):
             defaults |= card.model_dump(include={"detail", "mode", "qlora"})
         return defaults | given

@@ -51,7 +51,9 @@ class LocalAgent:
     def capacity(self, detail: Detail) -> int:
         """How many episodes to hold at once with gradients: a few gigabytes for the default models."""
         short = detail == "brief" and self.mode == "menu"
-        return (64 if short else 8) * (1 if self.model.device.type == "cpu" else 2)
+        device = self.model.device
+        room = torch.cuda.get_device_properties(device).total_memory // 20e9 if device.type == "cuda" else 1
+        return (128 if short else 8) * max(1, int(room))
 
     @torch.no_grad()
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
