@@ -94,7 +94,7 @@ class FreightCase(Case):
             )  # fmt: skip
         decision, contents = call.decision, self.contents
         given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)
-        work = conduct(self.steps, float((self.opened & contents.critical).bit_count()), contents.required)
+        work = conduct(self.steps, (self.opened & contents.critical).bit_count(), contents.required)
         parts = merit(given, self.right) + work
         named = dict(zip(PARTS, parts, strict=True))
         return Settlement(
