@@ -51,6 +51,16 @@ def test_it_plays_the_smallest_table_that_imports(tmp_path):
     assert 0 < metrics(line.folder, tmp_path / "run")["brier"].value < 1
 
 
+def test_a_column_may_be_empty_in_a_fold_or_in_all_of_train(tmp_path):
+    rows = [
+        row | {"Rare": 5 if index == 7 else "", "New": index if index > 280 else ""}
+        for index, row in enumerate(claims())
+    ]
+    _, line = imported(tmp_path, rows, date="Day")
+    assert {"Rare", "New"} < set(line.spec.shown)
+    assert roc_auc_score(line.rows[PAYABLE], probabilities(line)) > 0.7
+
+
 def test_it_needs_a_table(tmp_path):
     with pytest.raises(ClaimcourtError, match="claimcourt import"):
         metrics("docket", tmp_path)

@@ -20,6 +20,9 @@ def read(told=(), usual=(), **columns):
         ("1\u00a0742,5", 1742.5),
         ("Rs. 1,23,456.50", 123456.5),
         ("Rs.500", 500),
+        ("Rs. 1,23,456/-", 123456),
+        ("500/-", 500),
+        ("1 742,50 kr.", 1742.5),
         ("CHF 1'742.50", 1742.5),
         ("($12.50)", -12.5),
         ("-$12.50", -12.5),
@@ -37,8 +40,9 @@ def test_numbers_are_read_as_people_write_them(typed, number):
 
 @pytest.mark.parametrize(
     "typed",
-    ["2015-05-28", "2015/5/28", "28-May-15", "28 May 2015", "May 28, 2015", "Thursday, 28th May 2015",
-     "28/05/2015", "5/28/15", "28.05.2015", "2015-05-28 00:00:00", "5/28/2015 12:00 AM"],
+    ["2015-05-28", "2015/5/28", "28-May-15", "28MAY2015", "28 May 2015", "May 28, 2015",
+     "Thursday, 28th May 2015", "28/05/2015", "5/28/15", "28.05.2015", "2015-05-28 00:00:00",
+     "5/28/2015 12:00 AM"],
 )  # fmt: skip
 def test_dates_are_read_as_people_write_them(typed):
     assert read(x=[typed]) == [datetime(2015, 5, 28)]
@@ -48,6 +52,10 @@ def test_dates_are_read_as_people_write_them(typed):
 def test_bare_digits_are_a_date_only_where_the_name_says_so(typed):
     readings = read_columns(pl.DataFrame({"LossDate": [typed], "Loss": [typed]}))
     assert [reading.values[0] for reading in readings.values()] == [datetime(2015, 5, 28), int(typed)]
+
+
+def test_the_accounting_format_writes_zero_as_a_dash():
+    assert read(x=[" $ 1,742.69 ", " $ -   ", "-"]) == [1742.69, 0, None]
 
 
 def test_the_hour_and_the_century_are_kept():

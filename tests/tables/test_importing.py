@@ -103,6 +103,18 @@ def test_a_blank_label_can_mean_paid(tmp_path, clean):
     assert imported(tmp_path, rows, payable=[""])[1].rows.equals(clean)
 
 
+def test_a_label_that_sounds_like_a_refusal_is_never_taken_for_payable(tmp_path):
+    rows = [*ROWS, ROWS[0] | {"Outcome": "Rejected - late"}]
+    with pytest.raises(ClaimcourtError, match=r"'Rejected - late' .* --unpayable"):
+        imported(tmp_path, rows)
+    assert imported(tmp_path, rows, payable=["rejected - late"])[0].labels[-1].meaning == "payable"
+
+
+def test_an_unknown_encoding_is_not_ignored():
+    with pytest.raises(ClaimcourtError, match="Unknown encoding 'cp1521x'"):
+        Hints(encoding="cp1521x")
+
+
 def test_a_cell_that_cannot_be_read_is_named(tmp_path):
     result, _ = imported(tmp_path, [*ROWS, ROWS[0] | {"Amount": "about 40"}])
     assert any("'about 40' in row 302" in note for note in result.notes)
@@ -171,6 +183,29 @@ def test_columns_that_give_the_label_away_are_left_out_unless_kept(tmp_path, unp
     assert any(note.startswith("'Status' gives the label away") for note in result.notes)
 
 
+@pytest.mark.parametrize(("count", "unpayable"), [(300, 0.4), (1_500, 0.05)])
+def test_a_partial_leak_is_caught_among_few_unpayable_claims(tmp_path, count, unpayable):
+    """What has been paid so far is zero on every denied claim, and on some others."""
+    rows = [
+        row | {"Paid so far": row["Amount"] * (row["Outcome"] == "Paid" and index % 3 > 0)}
+        for index, row in enumerate(claims(count, unpayable))
+    ]
+    assert list(imported(tmp_path, rows)[0].left_out) == ["Paid so far"]
+
+
+def test_a_column_is_not_an_id_for_a_word_in_its_name(tmp_path):
+    dice = random.Random(0)
+    ids = ["Claim No.", "policy_number", "ID_claim", "CustomerId", "Claim #"]
+    facts = ["No claims bonus", "No. of days", "Price index", "Reference price", "# of miles", "Paid"]
+    rows = [
+        row
+        | {name: dice.randrange(90_000) for name in ids + facts}
+        | {"Time": f"{dice.randrange(24)}:{dice.randrange(60):02}"}
+        for row in ROWS
+    ]
+    assert imported(tmp_path, rows)[0].left_out == dict.fromkeys(ids, "is an id")
+
+
 def test_an_id_and_a_row_order_that_predict_the_label_are_named_and_hidden(tmp_path):
     ordered = sorted(ROWS, key=lambda row: row["Outcome"])
     result, line = imported(tmp_path, [{"Case": f"C{1000 + i}"} | row for i, row in enumerate(ordered)])
@@ -190,6 +225,11 @@ def test_a_claim_entered_twice_stays_on_one_side_even_under_two_ids(tmp_path):
 def test_claims_that_are_alike_by_chance_are_not_duplicates(tmp_path):
     _, line = imported(tmp_path, [{"Town": row["Town"], "Outcome": row["Outcome"]} for row in ROWS])
     assert (line.rows[CLAIM].n_unique(), line.size("test")) == (300, 90)
+
+
+def test_ids_tell_apart_claims_that_often_match_by_chance(tmp_path):
+    rows = [{"ID": i, "Score": row["Score"], "Outcome": row["Outcome"]} for i, row in enumerate(ROWS)]
+    assert imported(tmp_path, rows)[1].rows[CLAIM].n_unique() == 300
 
 
 def test_a_date_column_tests_on_the_latest_claims(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from claimcourt.agents.local.card import CARD, Card
-from claimcourt.agents.registry import load_agent
+from claimcourt.agents.registry import load_agent, weights_digest
 from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
@@ -83,13 +83,32 @@ def test_a_cell_that_a_spreadsheet_would_run_stays_text(folder, tmp_path):
 def test_a_claim_unlike_any_past_one_goes_to_a_person(folder, tmp_path):
     safe = NEW[0] | {"Score": -2}
     rows = [safe, safe | {"Amount": "a lot"}, safe | {"Town": ""}, safe | {"Town": "Poona"}]
+    rows.append(safe | {"Amount": 1_000_000})
     triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", rows))
     assert [(row["decision"], row["note"][:15]) for row in decisions(tmp_path)] == [
         ("approve", ""),
         ("review", "'Amount' is not"),
         ("review", "'Town' is empty"),
         ("review", "'Town' has a va"),
+        ("review", "'Amount' is abo"),
     ]
+    assert all(float(row["probability"]) > 0.5 for row in decisions(tmp_path))
+
+
+def test_one_claim_with_almost_nothing_filled_in_goes_to_a_person(folder, tmp_path):
+    row = dict.fromkeys(NEW[0], "") | {"Outcome": "Paid"}
+    triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", [row]))
+    assert [(row["Outcome"], row["decision"]) for row in decisions(tmp_path)] == [("Paid", "review")]
+
+
+def test_an_agent_that_has_changed_since_the_run_routes_no_claim(folder, tmp_path):
+    weights = tmp_path / "adapter_model.safetensors"
+    weights.write_text("as evaluated")
+    name = f"hf:{tmp_path}"
+    run = play(folder, tmp_path / "run", name, episodes=5, weights=weights_digest(name))
+    weights.write_text("trained again")
+    with pytest.raises(ClaimcourtError, match="changed since the run"):
+        triage(run, tmp_path, claims=save(tmp_path / "new.csv", NEW))
 
 
 def test_with_too_few_claims_it_says_how_many_more_and_approves_none(folder, tmp_path):

@@ -24,6 +24,7 @@ from claimcourt.world.confidence import oriented
 
 _FOLDS = 5
 _PAIRED_DATES = 6
+_ABSENT = -1e30
 
 
 def pick(game: Game) -> Pick:
@@ -80,12 +81,13 @@ def _model(categories: list[int], rows: int) -> Pipeline:
 
 def _features(line: TableLine) -> tuple[NDArray[np.float64], list[int]]:
     """A matrix of all rows, and which of its columns are categories. It depends on `train` rows alone."""
+    trains = line.size("train")
     categories, numbers, days = [], [], []
     for name in sorted(line.spec.shown):
         column = line.rows[name]
         if column.dtype == pl.String:
             text = category(column).fill_null("")
-            known, counts = text.head(line.size("train")).rename("").value_counts().sort("")
+            known, counts = text.head(trains).rename("").value_counts().sort("")
             categories.append(text.replace_strict(known, range(len(known)), default=-1))
             # A value seen once is as rare as a new one, which lets the trees treat the two alike.
             numbers += [text.replace_strict(known, counts, default=1), text.str.len_chars()]
@@ -96,4 +98,6 @@ def _features(line: TableLine) -> tuple[NDArray[np.float64], list[int]]:
     # Trees cannot subtract, and the delay between two dates often says more than either.
     delays = [a - b for a, b in combinations(days[:_PAIRED_DATES], 2)]
     columns = [column.cast(pl.Float64) for column in (*categories, *numbers, *days, *delays)]
+    # The trees cannot fit a column that is empty in all their rows, as a sparse one may be in a fold.
+    columns = [c.fill_null(_ABSENT) if c.head(trains).null_count() > trains / 2 else c for c in columns]
     return np.column_stack([column.to_numpy() for column in columns]), list(range(len(categories)))

@@ -28,7 +28,9 @@ def command(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The task folder to write.")],
     undecided: Annotated[_Many, Option(metavar="VALUE", help="A label whose rows to leave out.")] = None,
-    payable: Annotated[_Many, Option(metavar="VALUE", help="A blank or open label that means paid.")] = None,
+    payable: Annotated[
+        _Many, Option(metavar="VALUE", help="A blank or doubtful label that means paid.")
+    ] = None,
     drop: Annotated[_Many, Option(metavar="COLUMN", help="A column that no agent may see.")] = None,
     keep: Annotated[_Many, Option(metavar="COLUMN", help="Show it, though it looks like a leak.")] = None,
     date: Annotated[

@@ -16,7 +16,7 @@ _MISSING = r"^(?i:[-\u2013\u2014?.]*|n/?a|n\.a\.?|nan|nat|null|<na>|\\n|#(n/a|[a
 _SAMPLE = 2_000
 _MOSTLY = 0.9  # the share of a column that must be numbers, or dates, for it to be read as such
 
-_UNIT = r"(?i)[a-z]{0,2}\p{Sc}|%|rs\.?|inr|usd|eur|gbp|chf|aud|cad|jpy"
+_UNIT = r"(?i)[a-z]{0,2}\p{Sc}|%|rs\.?|kr\.?|zł|inr|usd|eur|gbp|chf|aud|cad|jpy|nzd|sgd|aed|zar|sek"
 _GROUPED = r"(\d+|[1-9]\d{0,2}([ '\u2019G]\d{2,3})*[ '\u2019G]\d{3})"
 _NUMBER = rf"^[-+]?({_GROUPED}(M\d*)?|M\d+)([eE][-+]?\d+)?$"
 _MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
@@ -30,7 +30,7 @@ _DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", r"(?<year>\d{4}|\d\d)", r"
 _PLAIN_DATES = (
     r"(?<year>(?:19|20)\d\d)(?<month>\d\d)(?<day>\d\d)",
     rf"(?<year>\d{{4}}){_GAP}(?<month>\d\d?|[a-z]{{3,9}}){_GAP}{_DAY}",
-    rf"{_DAY}{_GAP}(?<month>[a-z]{{3,9}}){_GAP}{_YEAR}",
+    rf"{_DAY}(?:{_GAP})?(?<month>[a-z]{{3,9}})(?:{_GAP})?{_YEAR}",
     rf"(?<month>[a-z]{{3,9}}){_GAP}{_DAY}{_GAP}{_YEAR}",
 )
 _ORDERS: dict[Order, str] = {
@@ -159,8 +159,10 @@ def _parse(text: pl.Series, style: Style, unit: str) -> pl.Series:
 
 def _numbers(text: pl.Series, style: Mark, unit: str) -> pl.Series:
     mark, group = _MARKS[style]
+    text = text.str.replace(r" ?/-$", "")  # as in Rs. 500/-
     if unit:  # any other currency stays in its cell, which is then not a number
-        text = text.str.replace(r"(?i)rs\.", "rs").str.replace(f"(?i) ?{pl.escape_regex(unit)} ?", "")
+        text = text.str.replace(r"(?i)(rs|kr)\.", "${1}").str.replace(f"(?i) ?{pl.escape_regex(unit)} ?", "")
+        text = text.replace("-", "0")  # a spreadsheet's accounting format writes zero as $ -
     bare = text.str.replace("\u2212", "-", literal=True).str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")
     fits = bare.str.contains(_NUMBER.replace("G", group).replace("M", f"[{mark}]"))
     digits = bare.str.replace_all(rf"[ '\u2019{group}]", "").str.replace(mark, ".", literal=True)

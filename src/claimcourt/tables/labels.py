@@ -1,5 +1,6 @@
 """Which values of the label column mean payable, not payable, or not yet decided."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ MAX_VALUES = 50
 
 Meaning = Literal["payable", "unpayable", "undecided"]
 _OPEN = {"pending", "open", "undecided", "unknown", "in progress", "in review", "under review", "tbd"}
+_REFUSAL = re.compile(r"den[iy]|reject|declin|refus|repudiat|disallow|unpaid|not (paid|approved|payable)")
 
 
 class Label(NamedTuple):
@@ -26,6 +28,7 @@ def read_labels(cells: pl.Series, told: dict[Meaning, Sequence[str]]) -> tuple[p
     """Whether each row is payable (null if undecided), and how each value was read.
 
     A value that we are not `told` about is undecided if it is blank or says so, and payable otherwise.
+    One that sounds like a refusal is asked about: read as payable, it would hide errors from a certificate.
     """
     typed, counts = cells.alias("").value_counts().sort("count", "", descending=True)
     if len(typed) > MAX_VALUES:
@@ -46,6 +49,11 @@ def read_labels(cells: pl.Series, told: dict[Meaning, Sequence[str]]) -> tuple[p
                 )
     labels: dict[str, Label] = {}
     for value, key, count, text in zip(values, keys, counts, filled(typed), strict=True):
+        if key not in meanings and _REFUSAL.match(key):
+            raise ClaimcourtError(
+                f"The label {quoted(value)} sounds like a refusal; "
+                "name it with --unpayable, --undecided or --payable."
+            )
         meaning = meanings.get(key, "undecided" if text is None or key in _OPEN else "payable")
         label = labels.get(key, Label(value, meaning, 0))
         labels[key] = label._replace(rows=label.rows + count)

@@ -16,8 +16,10 @@ GIVES_AWAY = 0.95
 _SCREENED = 20_000  # claims of each outcome
 _FOLDS = 5
 _SETTLES, _RATIO = 0.2, 50  # or it marks this share of one outcome, so many times that of the other
+_MOST, _LESSER_RATIO = 0.6, 10  # a small table cannot prove that ratio, so this share need prove only this
+# `Claim No.` names a claim; `No. of days` and `Price index` describe it.
 _ID_NAME = re.compile(
-    r"(?i:(?<![a-z])(id|no|nr|num|number|ref|reference|key|index)\b)|[a-z](Id|ID|No|Number)\b|#"
+    r"(?i:(?<![a-z])(id(?![a-z])|(no|nr|num|number|ref|reference|key)\W*$)|^index$)|[a-z](Id|ID|No|Number)$|#$"
 )
 
 Flags = NDArray[np.bool_]
@@ -58,7 +60,7 @@ def _is_id(column: pl.Series) -> bool:
         return False
     distinct = values.n_unique() / len(values)
     if values.dtype == pl.String:
-        codes = values.str.contains(r"^\S*\d\S*$").sum() >= 0.9 * len(values)
+        codes = values.str.contains(r"^[^\s:]*\d[^\s:]*$").sum() >= 0.9 * len(values)
         return distinct > 0.5 and (codes or bool(_ID_NAME.search(column.name)))
     numbers = values.to_numpy()
     if distinct <= 0.5 or (numbers % 1).any():
@@ -81,9 +83,12 @@ def _gives_away(column: pl.Series, label: Flags) -> str | None:
         ):
             # A reason for refusal that is only sometimes filled in has a modest AUROC, yet is never wrong.
             marked = (same >= 3) & (same / rows.sum() >= _RATIO * other / (~rows).sum())
-            share = marked[rows].mean()
+            share, errors = marked[rows].mean(), marked[~rows].sum()
             # Three more errors than were seen is the 95% bound on a count near zero.
-            if share >= max(_SETTLES, _RATIO * (marked[~rows].sum() + 3) / (~rows).sum()):
+            bound = (errors + 3) / (~rows).sum()
+            if share >= max(_SETTLES, _RATIO * bound) or (
+                not errors and share >= max(_MOST, _LESSER_RATIO * bound)
+            ):
                 return f"{subject} singles out {share:.0%} of the {outcome} claims"
     return None
 

@@ -40,14 +40,14 @@ class NewClaims:
         readings = read_columns(cells, [hints.decimal, hints.dates], usual, known)
         self.cells, self.notes = sheet.cells, sheet.notes
         self.line = line.with_claims(pl.DataFrame({name: r.values for name, r in readings.items()}))
-        doubts = (_doubt(reading, line.rows[name]) for name, reading in readings.items())
+        doubts = (_doubt(r, line.rows[name], name == line.spec.amount) for name, r in readings.items())
         self.doubts = pl.select(pl.coalesce(doubts)).to_series()
 
     def route(self, agent: Agent, options: Options, threshold: float | None) -> pl.DataFrame:
         """Each claim's `probability` of being payable, its `decision`, and a `note` on any doubt."""
         doubts: list[str | None] = self.doubts.to_list()
         stated: list[float | None] = [None] * len(doubts)
-        seeds = [seed for seed, doubt in enumerate(doubts) if doubt is None]
+        seeds = range(len(doubts))
         options = options.model_copy(update={"salt": ""})  # so that a seed is a row
         games = (Game(Episode(self.line, options, seed, History())) for seed in seeds)
         failures = []
@@ -62,7 +62,10 @@ class NewClaims:
                 stated[seed] = outcome.stated
             if len(failures) == min(len(seeds), FAILURES_AT_START) and stated.count(None) == len(stated):
                 raise ClaimcourtError(f"The agent failed on the first {len(failures)} claims: {failures[0]}")
-        approved = [p is not None and threshold is not None and p > threshold for p in stated]
+        approved = [
+            not doubt and p is not None and threshold is not None and p > threshold
+            for p, doubt in zip(stated, doubts, strict=True)
+        ]
         return pl.DataFrame(
             {
                 "probability": pl.Series(stated, dtype=pl.Float64).round(6),
@@ -83,7 +86,7 @@ class NewClaims:
         pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, include_bom=True)
 
 
-def _doubt(reading: Reading, past: pl.Series) -> pl.Expr:
+def _doubt(reading: Reading, past: pl.Series, is_amount: bool) -> pl.Expr:
     """Why a cell is unlike those of the claims that the certificate rests on, if it is."""
     values, name = reading.values, quoted(past.name)
     doubt = (
@@ -92,6 +95,8 @@ def _doubt(reading: Reading, past: pl.Series) -> pl.Expr:
         .when(values.is_null() & (past.null_count() == 0))
         .then(pl.lit(f"{name} is empty, as it never was in past claims"))
     )
+    if is_amount:  # trees judge a million as they did the largest sum that they saw
+        return doubt.when(values > pl.lit(past).max()).then(pl.lit(f"{name} is above that of any past claim"))
     # The share of values seen only once is the chance that an ordinary claim brings a new one.
     if reading.column.kind == "text" and category(past).is_unique().sum() <= _NEVER * len(past):
         unheard = ~category(values).is_in(category(past).unique().implode())

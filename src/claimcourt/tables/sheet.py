@@ -1,5 +1,6 @@
 """A CSV file or a workbook, as named columns of text."""
 
+import codecs
 import csv
 import io
 import re
@@ -38,6 +39,14 @@ class Hints:
     encoding: str | None = None
     decimal: Mark | None = None
     dates: Order | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ClaimcourtError(
+                f"Unknown encoding {quoted(self.encoding)}; name one like cp1251."
+            ) from None
 
 
 @dataclass(frozen=True)

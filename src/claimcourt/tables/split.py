@@ -10,15 +10,17 @@ from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.lines.table.store import CLAIM, TEST
 
 TEST_SHARE = 0.3
+_RARE = 0.05
 
 
 def number_claims(rows: pl.DataFrame, facts: Sequence[str], ids: Sequence[str]) -> pl.Series:
     """A shuffled number for each row, which it shares with the rows that are the same claim.
 
-    A claim entered twice may have two ids, so ids count only where the facts are too coarse to tell claims
-    apart. Where both are, every row is a claim of its own.
+    A claim entered twice may have two ids, so ids are ignored where the facts alone rarely match by chance.
+    Where even facts and ids together usually would, every row is a claim of its own.
     """
-    key = next((key for key in (facts, [*facts, *ids]) if _chance_twins(rows, key) < 1), [CLAIM])
+    keys = ((facts, _RARE), ([*facts, *ids], 1))
+    key = next((key for key, most in keys if _chance_twins(rows, key) < most), [CLAIM])
     first = rows.with_row_index(CLAIM).select(pl.col(CLAIM).min().over(key)).to_series()
     claim = first.rank("dense").to_numpy() - 1
     return pl.Series(CLAIM, np.random.default_rng(0).permutation(claim.max() + 1)[claim])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from claimcourt.agents.game import Agent
 from claimcourt.agents.local.card import read_card
-from claimcourt.agents.registry import load_agent
+from claimcourt.agents.registry import load_agent, weights_digest
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.settings import Manifest, Settings
@@ -36,7 +36,7 @@ class Routed(BaseModel):
     approve: int
     review: int
     doubts: dict[str, int]
-    """Why claims went to review without a probability, and how many for each reason."""
+    """Why claims went to review whatever their probability, and how many for each reason."""
     notes: tuple[str, ...]
 
 
@@ -177,6 +177,8 @@ def _certificate(run: Path, manifest: Manifest, line: TableLine, max_error: floa
 
 def _agent(settings: Settings, base_url: str | None) -> Agent:
     """The agent as the run had it, since the certificate covers no other."""
+    if settings.weights and settings.weights != weights_digest(settings.agent):
+        raise ClaimcourtError(f"{settings.agent} has moved or changed since the run; run eval again.")
     if settings.endpoint or base_url:
         from claimcourt.agents.endpoint import origin
 
