@@ -1,8 +1,9 @@
 """Where OpenEnv's tools look for the server: `uvicorn server.app:app`."""
 
-from claimcourt.server.app import create_app, serve
+from claimcourt.server.app import allow_many_sockets, create_app, serve
 from claimcourt.server.offer import offered
 
+allow_many_sockets()
 app = create_app(offered())
 
 

@@ -65,8 +65,28 @@ def test_report_rewrites_merges_and_compares(tmp_path):
     assert "From blind to reference, on the same 30 claims" in claimcourt("report 1 2 best")
     comparison = json.loads((tmp_path / "report" / "comparison.json").read_text())
     assert comparison["differences"]["blind"]["skill"]["value"] == pytest.approx(1)
-    with pytest.raises(ClaimcourtError, match="a report of its own"):
-        claimcourt("report all best --out best")
+    for out in ("best", "best/report.html"):
+        with pytest.raises(ClaimcourtError, match="a report of its own"):
+            claimcourt(f"report all best --out {out}")
+    claimcourt("report all best --out best/AGAINST.HTML")
+    assert (tmp_path / "best" / "AGAINST.HTML").is_file()
+
+
+def test_a_folder_without_its_log_keeps_its_summary(tmp_path):
+    claimcourt("eval --agent blind --episodes 3 --out run")
+    summary = (tmp_path / "run" / "summary.json").read_text()
+    (tmp_path / "run" / "episodes.jsonl").unlink()
+    with pytest.raises(ClaimcourtError, match="nothing to score"):
+        claimcourt("report run")
+    with pytest.raises(ClaimcourtError, match="other settings"):
+        claimcourt("eval --agent rules --episodes 3 --out run")
+    assert (tmp_path / "run" / "summary.json").read_text() == summary
+
+
+def test_report_on_a_folder_of_runs_points_inside_it():
+    claimcourt("eval --agent blind --episodes 1 --out trained/after")
+    with pytest.raises(ClaimcourtError, match=r"such as trained.after"):
+        claimcourt("report trained")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.registry import load_agent
 from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.table.line import TableLine
@@ -112,6 +113,26 @@ def test_a_damaged_line_is_named_and_nothing_is_lost(tmp_path):
     assert log.read_bytes() == damaged
 
 
+def test_an_episode_of_another_kind_of_task_is_named_and_not_scored(tmp_path):
+    run("random", tmp_path / "other", task="split_liability", episodes=1)
+    run("blind", tmp_path / "run", episodes=1)
+    (tmp_path / "other" / "episodes.jsonl").replace(tmp_path / "run" / "episodes.jsonl")
+    with pytest.raises(ClaimcourtError, match="Line 1 of"):
+        open_runs([tmp_path / "run"])
+
+
+def test_a_folder_saved_by_an_editor_loses_no_episode(tmp_path):
+    whole = run("blind", tmp_path, episodes=4)
+    log, manifest = tmp_path / "episodes.jsonl", tmp_path / "run.json"
+    kept = episodes(tmp_path)
+    manifest.write_text(manifest.read_text(), encoding="utf-8-sig")
+    (tmp_path / "failures.jsonl").write_text("\n")
+    log.write_bytes(b"\r\n".join(log.read_bytes().splitlines()[1:]))
+    assert len(open_runs([tmp_path])[0]) == 3
+    assert run("blind", tmp_path, episodes=4) == whole
+    assert episodes(tmp_path) == kept
+
+
 def test_retries_and_tokens_are_counted(tmp_path):
     with Endpoint([RATE_LIMITED, SERVER_ERROR, APPROVE]) as endpoint:
         summary = run(model(endpoint, retries=2), tmp_path, episodes=3)
@@ -170,7 +191,7 @@ def test_playing_on_a_server_gives_the_same_run(tmp_path):
     with running() as url:
         evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
-    with pytest.raises(ClaimcourtError, match="resumes the run"):
+    with pytest.raises(ClaimcourtError, match=r"runs there\. The same command resumes the run"):
         evaluate(load_agent("random"), settings, tmp_path / "gone", env_url=url)
 
 

@@ -71,6 +71,17 @@ def test_a_missing_or_unknown_session_says_what_to_send(http):
     ]:
         assert response.status_code == status
         assert "session_id" in response.json()["detail"]
+        assert "POST /reset" in response.json()["detail"]
+
+
+def test_an_action_beside_the_session_id_is_told_where_to_go(http):
+    response = http.post("/step", json={"session_id": reset(http), **CHECK})
+    assert (response.status_code, '"action": {' in response.json()["detail"]) == (422, True)
+
+
+def test_a_body_saved_on_windows_reads_as_a_clean_one(http):
+    saved = http.post("/reset", content='{"seed": 7}\r\n'.encode("utf-8-sig"))
+    assert saved.json()["observation"] == http.post("/reset", json={"seed": 7}).json()["observation"]
 
 
 def nested(depth):

@@ -78,7 +78,7 @@ def test_a_step_outside_an_episode_is_an_error(http):
 
 
 def test_a_client_too_busy_to_answer_pings_keeps_its_session(start, clock, monkeypatch):
-    assert UVICORN["ws_ping_timeout"] is None
+    monkeypatch.setitem(UVICORN, "ws_ping_timeout", 0.02)  # bare `uvicorn` has one too
     monkeypatch.setitem(UVICORN, "ws_ping_interval", 0.02)
     with socket(start()) as ws:
         say(ws, "reset")

@@ -81,7 +81,7 @@ class RemoteSeat:
             cause = error.reason if isinstance(error, MaxRetryError) else error
             reason = getattr(cause and cause.__cause__, "strerror", None) or type(cause).__name__
             raise ServerLost(
-                f"No answer from {self._name} ({reason}); is `claimcourt serve` running there?"
+                f"No answer from {self._name} ({reason}); check that `claimcourt serve` runs there."
             ) from None
 
 

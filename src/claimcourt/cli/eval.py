@@ -18,7 +18,9 @@ _FOR_THE_AGENT = (
 def command(
     agent: Annotated[str, Option(help=_AGENTS)],
     out: Annotated[Path, Option(help="The run's folder. The same command on the same folder resumes.")],
-    task: Annotated[str, Option(help="A task's id, or the folder of an imported table.")] = "docket",
+    task: Annotated[
+        str, Option(help="A task's id, an imported table's folder, or py:module:Line.")
+    ] = "docket",
     episodes: Annotated[
         int | None, Option(help="How many claims. Default: 200, or all of a table's.")
     ] = None,

@@ -22,10 +22,11 @@ def command(
     from claimcourt.evaluation.report import text, write_runs
 
     out = out or (folders[0] if len(folders) == 1 else Path("report"))
-    if (out / store.MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
-        raise ClaimcourtError(f"{out} holds a run with a report of its own; choose another --out.")
+    page = out if out.suffix.lower() in (".html", ".htm") and not out.is_dir() else out / store.REPORT
+    home, given = page.parent, {folder.resolve() for folder in folders}
+    if page.name == store.REPORT and (home / store.MANIFEST).exists() and given != {home.resolve()}:
+        raise ClaimcourtError(f"{home} holds a run with a report of its own; choose another --out.")
     runs = open_runs(folders)
-    page = out if out.suffix == ".html" else out / store.REPORT
     write_runs(runs, page, title=title)
     if len(runs) == 1:
         summary = summarise(runs[0])

@@ -43,6 +43,8 @@ def open_runs(folders: Iterable[str | Path]) -> list[Run]:
     first = next(iter(manifests))
     groups: list[dict[Path, Manifest]] = []
     for folder, manifest in manifests.items():
+        if not (folder / store.EPISODES).exists():  # or a report of nothing would replace the real one
+            raise ClaimcourtError(f"{folder} has lost its {store.EPISODES}, so there is nothing to score.")
         if difference := manifests[first].difference(manifest, allowed=_FREE):
             raise ClaimcourtError(f"{first} and {folder} cannot be compared: they differ in {difference}.")
         group = next((g for g in groups if all(_siblings(manifest, m) for m in g.values())), None)

@@ -4,13 +4,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from claimcourt.agents.game import Agent, Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.metrics import Summary, summarise
+from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, record, usage
 from claimcourt.evaluation.report import write_runs
 from claimcourt.evaluation.run import read_run
@@ -68,17 +67,11 @@ def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> 
     with (
         store.appending(out / store.EPISODES) as episodes,
         store.appending(out / store.FAILURES) as failures,
-        tqdm(
-            total=total,
-            initial=total - len(todo),
-            unit=" episodes",
-            delay=1,
-            mininterval=0.2 if sys.stderr.isatty() else 10,
-        ) as progress,
+        progress("Playing", total=total, initial=total - len(todo)) as bar,
     ):
         for ended, game in enumerate(games, 1):
             seed, reason = game.episode.seed, game.failure
-            progress.update()
+            bar.update()
             if reason is None:
                 if not game.done:
                     game.abandon()

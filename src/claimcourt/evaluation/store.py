@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
@@ -12,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, Record, with_gaming
 from claimcourt.evaluation.settings import Manifest
 
@@ -26,9 +28,13 @@ T = TypeVar("T")
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        raise ClaimcourtError(f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.")
+        inside = sorted(str(found.parent) for found in folder.glob(f"*/{MANIFEST}"))
+        hint = f" Name the runs inside it, such as {inside[0]}." if inside else ""
+        raise ClaimcourtError(
+            f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.{hint}"
+        )
     try:
-        return Manifest.model_validate_json(path.read_bytes())
+        return Manifest.model_validate_json(path.read_bytes().removeprefix(BOM_UTF8))
     except ValidationError as error:
         raise ClaimcourtError(explain(error, f"{path} cannot be read by this version")) from None
 
@@ -41,11 +47,16 @@ def check_free(folder: Path, manifest: Manifest) -> None:
         for name in (EPISODES, FAILURES, SUMMARY, REPORT):
             if (folder / name).exists():
                 raise ClaimcourtError(f"{folder / name} exists and is not a run's; choose another --out.")
-    elif (difference := read_manifest(folder).difference(manifest)) and any(_lines(folder / EPISODES)):
+    elif (difference := read_manifest(folder).difference(manifest)) and _has_results(folder):
         raise ClaimcourtError(
             f"{folder} holds a run with other settings: it differs in {difference}. "
             "Repeat its settings to resume it, or choose another --out."
         )
+
+
+def _has_results(folder: Path) -> bool:
+    """A folder is often passed on without its large log, and its summary is then all that is left."""
+    return any(_lines(folder / EPISODES)) if (folder / EPISODES).exists() else (folder / SUMMARY).exists()
 
 
 @contextmanager
@@ -86,9 +97,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def appending(path: Path) -> Iterator[BinaryIO]:
     """Open a log after its last whole line: a killed run may have left half of one."""
-    whole = sum(map(len, _lines(path)))
+    whole, last = 0, b"\n"
+    for last in _lines(path):
+        whole += len(last)
     with path.open("ab") as file:
         file.truncate(whole)
+        if not last.endswith(b"\n"):
+            file.write(b"\n")
         yield file
 
 
@@ -119,11 +134,13 @@ def records(folders: Sequence[Path], manifest: Manifest, copy: BinaryIO | None =
     history = History()
     with ExitStack() as stack:
         files = {f: stack.enter_context((f / EPISODES).open("rb")) for f in {f for f, _ in places.values()}}
-        for seed in sorted(places):
+        for seed in stack.enter_context(progress("Scoring", sorted(places))):
             folder, offset = places[seed]
             files[folder].seek(offset)
             line = files[folder].readline()
             stored = _parse(_RECORD, line, folder, EPISODES, offset)
+            if manifest.scheme not in stored["scores"]:  # a line from a run of another kind of task
+                raise _damaged(folder / EPISODES, offset)
             record = with_gaming(stored, history.add(stored["label"]), manifest)
             if copy:
                 copy.write(line if record is stored else as_line(record))
@@ -134,14 +151,23 @@ def failures(folders: Sequence[Path]) -> Iterator[Failure]:
     for folder in folders:
         offset = 0
         for line in _lines(folder / FAILURES):
-            yield _parse(_FAILURE, line, folder, FAILURES, offset)
+            if line.strip():
+                yield _parse(_FAILURE, line, folder, FAILURES, offset)
             offset += len(line)
 
 
 def _lines(path: Path) -> Iterator[bytes]:
     if path.exists():
         with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n"))
+            yield from filter(_is_whole, file)
+
+
+def _is_whole(line: bytes) -> bool:
+    """The last line may lack its end because a run was killed, or only because an editor saved it."""
+    try:
+        return line.endswith(b"\n") or bool(json.loads(line))
+    except ValueError:
+        return False
 
 
 def _parse(kind: TypeAdapter[T], line: bytes, folder: Path, name: str, offset: int) -> T:

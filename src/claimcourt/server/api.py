@@ -102,7 +102,10 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
     @api.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
         fault = error.errors()[0]
-        return JSONResponse({"detail": f"{fault['loc'][-1]}: {fault['msg']}."}, 422)
+        detail = f"{fault['loc'][-1]}: {fault['msg']}."
+        if (fault["type"], fault["loc"][-1]) == ("missing", "session_id"):
+            detail = "Add ?session_id= to the address, with the one that POST /reset gave you."
+        return JSONResponse({"detail": detail}, 422)
 
     @api.exception_handler(ClaimcourtError)
     async def refused(request: Request, error: ClaimcourtError) -> JSONResponse:

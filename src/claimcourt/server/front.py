@@ -1,6 +1,7 @@
 """The bare ASGI application in front of FastAPI, whose routing costs more than a step does."""
 
 import asyncio
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 
 from pydantic_core import to_json
@@ -69,7 +70,7 @@ async def _read(receive: Receive, headers: Mapping[bytes, bytes]) -> bytes:
         size, more = size + len(chunks[-1]), message.get("more_body", False)
         if size > MAX_BYTES:
             raise too_large()
-    return b"".join(chunks)
+    return b"".join(chunks).removeprefix(BOM_UTF8)  # as in a file saved on Windows
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

@@ -1,5 +1,6 @@
 """`POST /reset` and `POST /step`. `api.py` describes them."""
 
+from claimcourt.errors import ClaimcourtError
 from claimcourt.server.call import Answer, Call
 from claimcourt.server.sessions import Sessions
 from claimcourt.server.wire import read_message, read_reset
@@ -15,4 +16,6 @@ async def reset(sessions: Sessions, call: Call) -> Answer:
 async def step(sessions: Sessions, call: Call) -> Answer:
     fields = read_message(call.body)
     session = sessions.get(fields.get("session_id") or call.query.get("session_id"))
-    return Answer(await session.step(fields.get("action")))
+    if "action" not in fields:
+        raise ClaimcourtError('Send the action inside the body, as "action": {"action_type": ...}.')
+    return Answer(await session.step(fields["action"]))

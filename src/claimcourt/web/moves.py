@@ -56,15 +56,39 @@ def words(name: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def offers(game: Game) -> list[Offer]:
-    episode = game.episode
-    costs = episode.case.plan.world.costs if episode.case.plan else {}
-    found, left = [], game.menu()
-    for choice in episode.line.menu:
-        _, call = episode.read({"confidence": 1.0, **episode.case.action(choice)})
-        cost = costs.get(choice.check or "")
-        found.append(Offer(_value(choice), _caption(game, call), call.name, choice, cost, choice not in left))
-    return found
+class Offers:
+    """The line's menu in the groups that a desk lays out. Only those that it asks for are worked out."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._menu = game, game.episode.line.menu
+        self._left = {choice.words for choice in game.menu()}
+
+    def decisions(self) -> list[Offer]:
+        return [self._offer(choice) for choice in self._menu if choice.decision]
+
+    def moves(self) -> list[Offer]:
+        """All but the decisions."""
+        return [self._offer(choice) for choice in self._menu if not choice.decision]
+
+    def checks(self) -> list[Offer]:
+        return [self._offer(choice) for choice in self._menu if choice.check and not _compares(choice)]
+
+    def pairs(self) -> list[Offer]:
+        return [self._offer(c) for c in self._menu if _compares(c) and c.words in self._left]
+
+    def flags(self) -> list[Offer]:
+        return [self._offer(c) for c in self._menu if c.flag and c.words in self._left]
+
+    def _offer(self, choice: Choice) -> Offer:
+        case = self._game.episode.case
+        _, call = self._game.episode.read({"confidence": 1.0, **case.action(choice)})
+        cost = case.plan.world.costs.get(choice.check or "") if case.plan else None
+        spent = choice.words not in self._left
+        return Offer(_value(choice), _caption(self._game, call), call.name, choice, cost, spent)
+
+
+def _compares(choice: Choice) -> bool:
+    return choice.action.get("action_type") == fraud.CompareDocuments.name
 
 
 def steps(game: Game) -> list[Step]:

@@ -74,7 +74,7 @@ def _open(hearing: Hearing) -> dict[str, Any]:
     game, episode = hearing.game, hearing.game.episode
     return {
         "seen": game.observation,
-        "offers": moves.offers(game),
+        "offers": moves.Offers(game),
         "spent": episode.costs,
         "book": episode.case.plan and episode.case.plan.world.book,
         "instructions": episode.line.instructions("full"),
@@ -89,13 +89,13 @@ def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
     game = hearing.game
     if hearing.working or not game.done:
         return {"state": "working" if hearing.working else "failed", "steps": [], "taken": len(game.turns)}
-    steps, judged = moves.steps(game), _judged(hearing)
+    steps = moves.steps(game)
     last = len(steps) + (not steps or game.observation.status == "undecided")  # giving up is no turn
     step = min(step, last)
     context = {"state": "ready", "steps": steps[:step], "step": step, "last": last}
     if step == last:
-        return context | judged
-    return context | {"trail": [shift for shift in judged["verdict"].trail if shift.step <= step]}
+        return context | _judged(hearing)
+    return context | {"trail": [shift for shift in verdict(game).trail if shift.step <= step]}
 
 
 def _calibration(visitor: Visitor) -> dict[str, Any] | None:
