@@ -17,6 +17,7 @@ test: .venv/.has-dev programs
 	$(BIN)/pytest -q
 
 .venv/.has-train: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Training needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH)
 	$(BIN)/pip install --quiet --editable ".[train]"

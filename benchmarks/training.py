@@ -5,10 +5,12 @@
 Every side starts from the same adapter and plays the same claims with the same dice, menu, number
 format and temperature. Stock TRL gets its best settings here: no activation checkpointing, no
 reference model, and micro-batches small enough to be padded little. Its only change is that it is
-told the menu, so that both sides optimise the same loss.
+told the menu, so that both sides optimise the same loss. On a CPU, TRL scores the whole vocabulary at
+every position of the completion, so not all of the ratio there comes from shared prefixes.
 """
 
 import argparse
+import math
 import time
 from pathlib import Path
 from statistics import fmean
@@ -62,18 +64,17 @@ def race(side, adapter, detail, groups, steps):
         return Rollout(schedule.deal(update, slot), agent.voice, schedule.dice(update, slot, member))
 
     with TemporaryDirectory() as scratch:
-        at_once = min(groups, agent.capacity(detail) // recipe.generations)
         settings = {"output_dir": scratch, "max_steps": steps}
         if side != "ours":
             rows = (16 if detail == "brief" else 2) * (8 if torch.cuda.is_available() else 1)
-            rows = min(rows, groups * recipe.generations)
+            rows = math.gcd(rows, groups * recipe.generations)
             passes = groups * recipe.generations // rows
             settings |= {
                 "per_device_train_batch_size": rows,
                 "gradient_accumulation_steps": passes,
                 "steps_per_generation": passes,
             }
-        config = configure(recipe, at_once, groups // at_once, **settings)
+        config = configure(recipe, groups, agent.capacity(detail), **settings)
         trainer = SIDES[side](agent, deal, config, callbacks=[clock])
         trainer.train()
     logs = [log for log in trainer.state.log_history if "reward" in log]
@@ -81,7 +82,7 @@ def race(side, adapter, detail, groups, steps):
     print(
         f"{detail:<6}{side:<7}{clock.seconds / steps:7.2f} s an update, reward {fmean(log['reward'] for log in logs):.4f}"
     )
-    return clock.seconds, varied
+    return clock.seconds, varied, logs[0]["reward"]
 
 
 def main():
@@ -95,7 +96,7 @@ def main():
     parser.add_argument(
         "--groups", type=int, help="by default 32 on a GPU; on a CPU, 8 in brief and 1 in full"
     )
-    parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--steps", type=int, default=3)
     args = parser.parse_args()
     speedups, shares = [], []
     for detail in args.details:
@@ -109,9 +110,14 @@ def main():
                 adapter,
             )
         groups = args.groups or (32 if torch.cuda.is_available() else {"brief": 8, "full": 1}[detail])
-        (ours, varied), (stock, _), (cached, _) = (
-            race(side, adapter, detail, groups, args.steps) for side in SIDES
+        if torch.cuda.is_available():  # kernels are compiled on first use
+            for side in SIDES:
+                race(side, adapter, detail, groups, 1)
+        (ours, stock, cached), (varied, *_), first_rewards = zip(
+            *(race(side, adapter, detail, groups, args.steps) for side in SIDES), strict=True
         )
+        if max(first_rewards) - min(first_rewards) > 1e-4:
+            print("the sides' first episodes differ, as rounding in bf16 can make them")
         print(f"{detail}: {stock / ours:.1f}x stock, {cached / ours:.1f}x stock with a cache across turns")
         speedups.append(stock / ours)
         shares.append(varied)

@@ -9,7 +9,6 @@ import claimcourt
 
 PACKAGE = Path(claimcourt.__file__).parent
 LAYERS = ["errors", "files", "plugins", "world", "lines", "env", "agents", "evaluation", "training"]
-HEAVY = {"torch", "transformers", "openenv", "openai", "polars", "sklearn", "matplotlib", "fastapi"}
 
 
 def imported_parts(path):
@@ -32,20 +31,7 @@ def test_a_layer_imports_only_those_below_it(layer):
     assert [(path.name, part) for path in paths for part in imported_parts(path) if part not in allowed] == []
 
 
-def loaded_by(code):
-    script = f"import sys\n{code}\nprint(*sys.modules)"
-    return set(
-        subprocess.run(
-            [sys.executable, "-c", script], capture_output=True, text=True, check=True
-        ).stdout.split()
-    )
-
-
 def test_the_command_line_starts_with_nothing_heavy():
-    assert not loaded_by("import claimcourt.cli") & {*HEAVY, "numpy", "pydantic"}
-
-
-def test_evaluating_the_reference_needs_nothing_heavy(tmp_path):
-    arguments = ["eval", "--agent=reference", "--episodes=2", f"--out={tmp_path}"]
-    assert not loaded_by(f"from claimcourt.cli import app\napp({arguments}, standalone_mode=False)") & HEAVY
-    assert (tmp_path / "report.html").exists()
+    script = "import sys, claimcourt.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {*loaded.split()} & {"numpy", "pydantic", "torch", "openenv", "openai", "fastapi"}

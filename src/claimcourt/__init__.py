@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from claimcourt.env.env import Env as Env
     from claimcourt.env.env import generate_claim as generate_claim
     from claimcourt.errors import ClaimcourtError as ClaimcourtError
+    from claimcourt.errors import MalformedAction as MalformedAction
     from claimcourt.lines.actions import Action as Action
     from claimcourt.lines.freight.grade import ClaimDecision as ClaimDecision
     from claimcourt.lines.observation import Observation as Observation
@@ -22,6 +23,7 @@ _HOMES = {
     "ClaimcourtError": "errors",
     "ClaimDecision": "lines.freight.grade",
     "Env": "env.env",
+    "MalformedAction": "errors",
     "Observation": "lines.observation",
     "generate_claim": "env.env",
 }

@@ -99,6 +99,17 @@ def test_a_crash_is_scored_at_the_worst_so_that_hard_claims_cannot_be_dropped():
     assert "KeyError: 'premium' (test_python.py, line" in crashed[0].refused[0][2]
 
 
+def test_a_missing_file_is_the_policys_own_fault():
+    calls = count()
+
+    def policy(observation):
+        if next(calls):
+            raise FileNotFoundError("rates.csv")
+        return {"action_type": "deny_claim", "confidence": 0.5}
+
+    assert [game.failure for game in play(PythonAgent(policy), episodes=2)] == [None, None]
+
+
 def test_a_policy_that_always_crashes_stops_the_run_and_leaves_no_scores():
     dealer = Dealer.of(episodes=50)
     games = PythonAgent(lambda observation: 1 / 0).play(map(dealer.game, dealer.seeds))

@@ -8,16 +8,21 @@ import time
 import pytest
 import torch
 from safetensors.torch import load_file
+from typer.testing import CliRunner
 
 from claimcourt import ClaimcourtError
-from claimcourt.agents.local import sharing
+from claimcourt.agents.local import memory
+from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.registry import load_agent, trained_detail
+from claimcourt.cli import app
 from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.training import watcher
 from claimcourt.training.merge import merge
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
 from claimcourt.training.schedule import Schedule
 from tests.models import tiny
+from tests.server.running import running
 
 pytestmark = pytest.mark.usefixtures("fp32")
 
@@ -124,6 +129,23 @@ def test_ctrl_c_leaves_an_adapter_and_after_a_kill_the_same_command_resumes(tmp_
     torch.testing.assert_close(weights(out), weights(tmp_path / "unbroken"), atol=1e-6, rtol=0)
 
 
+@pytest.mark.parametrize("stop", [3, 8], ids=["in imitation", "in GRPO"])
+def test_with_frozen_blocks_a_resumed_run_is_the_unbroken_one_up_to_rounding(stop, tmp_path, monkeypatch):
+    def interrupt(self, learner, progress):
+        if len(learner.journal.updates) == stop:
+            raise KeyboardInterrupt
+
+    recipe = small(layers=1, episodes=40, grpo_rate=3e-3, temperature=1)
+    train(recipe, tmp_path / "unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(watcher.Watcher, "_show", interrupt)
+        train(recipe, tmp_path / "broken")
+    stopped, goal = weights(tmp_path / "broken"), weights(tmp_path / "unbroken")
+    train(recipe, tmp_path / "broken")
+    assert (weights(tmp_path / "broken") - goal).norm() < 0.05 * (stopped - goal).norm()
+
+
 def test_two_processes_and_a_split_batch_make_the_update_of_one(tmp_path):
     short = {"episodes": 12, "imitation": 0.3, "grpo_rate": 0.01}
     train(small(**short), tmp_path / "one")
@@ -162,6 +184,42 @@ def test_other_recipes_train(changes, tmp_path):
     assert load_agent(f"hf:{tmp_path}").model.peft_config
 
 
+def test_a_live_server_teaches_the_same(tmp_path):
+    train(small(episodes=16), tmp_path / "here")
+    with running() as url:
+        train(small(episodes=16), tmp_path / "there", env_url=url)
+    assert torch.equal(weights(tmp_path / "here"), weights(tmp_path / "there"))
+    with pytest.raises(ClaimcourtError, match=url):
+        train(small(episodes=16), tmp_path / "nowhere", env_url=url)
+
+
+def test_free_mode_trains_and_the_folder_remembers_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(FreeVoice.__init__, "__defaults__", (40,))
+    train(small(episodes=4, demonstrations=2, groups=1, eval_episodes=2, mode="free"), tmp_path)
+    assert [update["phase"] for update in summary(tmp_path)["updates"]] == ["imitation", "grpo"]
+    assert load_agent(f"hf:{tmp_path}").mode == "free"
+
+
+@pytest.mark.parametrize(
+    ("mistake", "reason"),
+    [
+        ("--task dockets", "Unknown task 'dockets'"),
+        ("--task split_liability", "no reference to imitate"),
+        ("--task freight_docket --curriculum", "difficulty does not apply"),
+        ("--minutes 1 --episodes 1", "minutes or episodes, not both"),
+        ("--minutes 0", "minutes: Input should be greater than 0"),
+        ("--detail short", "detail: Input should be 'full' or 'brief'"),
+        ("--reward grade", "Unknown reward for docket"),
+        ("--model ./no/such/model", "Cannot load the model"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_leaves_nothing(mistake, reason, tmp_path):
+    with pytest.raises(ClaimcourtError, match=reason) as refusal:
+        CliRunner().invoke(app, f"train {mistake} --out {tmp_path}/run", catch_exceptions=False)
+    assert "\n" not in str(refusal.value)
+    assert not (tmp_path / "run").exists()
+
+
 def test_a_curriculum_ends_on_the_whole_docket():
     schedule = Schedule(Recipe(curriculum=True))
     stages = [
@@ -174,12 +232,14 @@ def test_a_folder_is_never_trained_over(tmp_path):
     train(small(episodes=4, imitation=1), tmp_path / "run")
     with pytest.raises(ClaimcourtError, match="another seed"):
         train(small(episodes=4, imitation=1, seed=1), tmp_path / "run")
+    with pytest.raises(ValueError, match="rank was fixed"):
+        small(model=str(tmp_path / "run"), rank=2)
     with pytest.raises(ClaimcourtError, match="not empty"):
         train(small(), tmp_path)
 
 
 def test_a_run_too_big_for_memory_says_what_to_lower(tmp_path, monkeypatch):
-    monkeypatch.setattr(sharing, "_HEADROOM", 2**60)
+    monkeypatch.setattr(memory, "HEADROOM", 2**60)
     with pytest.raises(ClaimcourtError, match="lower --batch"):
         train(small(), tmp_path)
 

@@ -36,7 +36,7 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
         return Rollout(game, voice, Random(f"{slot}/{0 if same_dice else member}"))
 
     config = configure(
-        recipe, 2 if mode == "menu" else 1, 1, output_dir=str(tmp_path), max_steps=1, max_grad_norm=0
+        recipe, 2 if mode == "menu" else 1, 6, output_dir=str(tmp_path), max_steps=1, max_grad_norm=0
     )
     trainer = kind(agent, deal, config, optimizers=(torch.optim.SGD(weights, lr=1), None))
     trainer.train()

@@ -18,7 +18,19 @@ from claimcourt.plugins import import_object
 
 _CRASHED = "The agent raised"
 _CRASHES_AT_START = 10
-_CLIENTS = ("aiohttp", "anthropic", "httpx", "httpx2", "litellm", "openai")
+_CLIENTS = (
+    "requests",
+    "socket",
+    "ssl",
+    "urllib",
+    "urllib3",
+    "aiohttp",
+    "anthropic",
+    "httpx",
+    "httpx2",
+    "litellm",
+    "openai",
+)
 """Libraries whose network errors are not an `OSError`."""
 
 
@@ -74,7 +86,8 @@ class PythonAgent:
 
 
 def _is_network(error: Exception) -> bool:
-    return isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _CLIENTS
+    lost = isinstance(error, ConnectionError | TimeoutError)
+    return lost or type(error).__module__.partition(".")[0] in _CLIENTS
 
 
 def _cause(error: Exception) -> str:

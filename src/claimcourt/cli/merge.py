@@ -12,8 +12,13 @@ def command(
     folder: Annotated[Path, Argument(help="A training run.")],
     out: Annotated[Path, Option(help="The folder for the merged model.")],
 ) -> None:
-    """Fold a trained adapter into its model, ready for any model server."""
+    """Fold a trained adapter into its model."""
     with needs_extra("train"):
         from claimcourt.training.merge import merge
-    merge(folder, out)
-    print(out)
+    card = merge(folder, out)
+    if card.mode == "free":
+        print(f"Serve {out}, and evaluate it with `--agent openai:{out} --detail {card.detail}`.")
+    else:
+        print(
+            f"`--agent hf:{out}` plays it. It learned the menu; for a chat server, train with `--mode free`."
+        )

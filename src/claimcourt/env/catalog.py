@@ -44,7 +44,7 @@ def _shipped() -> tuple[Line, ...]:
 
 def line_of_book(path: str | Path) -> BookedLine:
     """A shipped line with the numbers of a user's book."""
-    book = read_book(Path(path))
+    book = read_book(path)
     lines = {line.name: line for line in SHIPPED}
     if book.line not in lines:
         raise ClaimcourtError(unknown(f"line in {path}", book.line, lines))

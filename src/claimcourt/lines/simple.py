@@ -16,7 +16,7 @@ from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
 from claimcourt.world.world import World
 
-Wordings = tuple[Sequence[str], Sequence[str]]
+Wordings = tuple[list[str], list[str]]
 """The ways to tell that a finding is absent, and that it is present. `brief` uses the first of each."""
 
 
@@ -68,8 +68,12 @@ class SimpleLine(BookedLine):
     def __init__(self) -> None:
         super().__init__()
         book = self.book
-        if unworded := [name for name in book.findings if not all(self.wordings.get(name, [()]))]:
-            raise ClaimcourtError(f"The {self.name} line needs both wordings of {unworded[0]}.")
+        for name in book.findings:
+            ways = self.wordings.get(name, ())
+            if len(ways) != 2 or not all(isinstance(way, list) and way for way in ways):
+                raise ClaimcourtError(
+                    f"The wordings of {name} must be two lists of sentences: absent, present."
+                )
         for name, decision in book.decisions.items():
             if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
                 raise ClaimcourtError(unknown("decision", name, (c.decision for c in decisions.MENU)))

@@ -1,6 +1,6 @@
 """Learning from demonstrations, with soft targets for the confidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from random import Random
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import torch
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
-from claimcourt.agents.local.reader import ROOT, Reader, padded
+from claimcourt.agents.local.reader import Reader, padded
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.local.voices import Voice
 
@@ -18,15 +18,15 @@ DETOURS = 0.03
 """The share of checks after which a demonstration shows how to recover from a wrong one."""
 
 
-class Example(NamedTuple):
-    context: list[int]
-    support: Sequence[int] | None
-    target: dict[int, float]
+class Demonstration(NamedTuple):
+    rollout: Rollout
+    targets: dict[int, dict[int, float]]
+    """What to learn at positions of the rollout."""
 
 
-def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> list[Example]:
+def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Demonstration:
     """Every token that the teacher chooses on one claim, in the same script that the model plays."""
-    rollout, examples = Rollout(game, voice), []
+    rollout, targets = Rollout(game, voice), {}
     while rollout.ask:
         pick = teacher(game)
         lessons = voice.spell(game, pick, dice)
@@ -37,22 +37,23 @@ def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> lis
         on_course = True
         for place, token in enumerate(tokens):
             if on_course:
-                examples.append(Example(rollout.ids.copy(), rollout.ask.support, lessons[place].target))
+                targets[len(rollout.ids)] = lessons[place].target
                 on_course = token == lessons[place].token
             rollout.answer(token)
-    return examples
+    return Demonstration(rollout, targets)
 
 
-def loss(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
-    """The summed cross-entropy."""
-    nodes = [reader.extend(ROOT, example.context) for example in examples]
-    log_probs = reader.log_probs(nodes, padded([e.support for e in examples], reader.model.device))
-    rows, columns, weights = zip(
-        *(
-            (row, token if example.support is None else example.support.index(token), weight)
-            for row, example in enumerate(examples)
-            for token, weight in example.target.items()
-        ),
-        strict=True,
-    )
-    return -(log_probs[list(rows), list(columns)] * log_probs.new_tensor(weights)).sum()
+def loss(reader: Reader, demonstrations: Iterable[Demonstration]) -> torch.Tensor:
+    """The summed cross-entropy. Demonstrations that reach the same prefix share its logits."""
+    rows: dict[int, int] = {}
+    supports, terms = [], []
+    for rollout, targets in demonstrations:
+        for node, (place, target) in zip(reader.walk(rollout.ids, targets), targets.items(), strict=True):
+            support = rollout.chosen[place]
+            if node not in rows:
+                rows[node] = len(rows)
+                supports.append(support)
+            terms += [(rows[node], support.index(t) if support else t, w) for t, w in target.items()]
+    log_probs = reader.log_probs(list(rows), padded(supports, reader.model.device))
+    places, columns, weights = map(list, zip(*terms, strict=True))
+    return -(log_probs[places, columns] * log_probs.new_tensor(weights)).sum()

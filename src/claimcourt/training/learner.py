@@ -48,8 +48,7 @@ class Learner:
     def learn(self) -> None:
         if self.progress < self.recipe.imitation:
             self._imitate()
-        # However short the budget, GRPO gets an update unless it was given no share.
-        if self.recipe.imitation < 1 and (self.progress < 1 or not self.journal.count("grpo")):
+        if self.progress < 1:
             self._reinforce()
 
     def _imitate(self) -> None:
@@ -60,17 +59,16 @@ class Learner:
             update, total = len(self.journal.updates), 0.0
             slots = range(world.process_index, recipe.demonstrations, world.num_processes)
             for start in range(0, len(slots), self._batch):
-                examples = [
-                    example
-                    for slot in slots[start : start + self._batch]
-                    for example in imitation.demonstrate(
+                demonstrations = [
+                    imitation.demonstrate(
                         self.schedule.deal(update, slot, self.progress),
                         agent.voice,
                         teacher,
                         self.schedule.dice(update, slot, "teacher"),
                     )
+                    for slot in slots[start : start + self._batch]
                 ]
-                loss = imitation.loss(agent.reader(), examples) / len(slots)
+                loss = imitation.loss(agent.reader(), demonstrations) / len(slots)
                 loss.backward()
                 total += loss.item()
             processes.average_gradients(agent.model)
@@ -104,10 +102,8 @@ class Learner:
             game = self.schedule.deal(update, slot, self.progress)
             return Rollout(game, self.agent.voice, self.schedule.dice(update, slot, member))
 
-        ours = recipe.groups // self._world.num_processes
-        fitting = [n for n in range(1, ours + 1) if ours % n == 0 and n * recipe.generations <= self._batch]
-        at_once = max(fitting, default=1)
-        config = configure(recipe, at_once, ours // at_once, output_dir=str(self._folder))
+        groups = recipe.groups // self._world.num_processes
+        config = configure(recipe, groups, self._batch, output_dir=str(self._folder))
         self._begin("grpo")
         kind = SharedPrefixTrainer if self.agent.shares else MenuTrainer
         kind(self.agent, deal, config, optimizers=(self.optimizer, None), callbacks=[Budget()]).train()

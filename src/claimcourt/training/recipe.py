@@ -7,6 +7,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.model import is_adapter
 from claimcourt.lines.options import Detail, Scheme
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -61,6 +62,8 @@ class Recipe(BaseModel):
         defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES} if given.get("minutes") is None else {}
         if torch.cuda.is_available():
             defaults |= {"model": GPU_MODEL, "detail": "full"}
+        if is_adapter(str(given.get("model"))) and (fixed := given.keys() & {"rank", "layers"}):
+            raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")
         if card := read_card(Path(given.get("model", CPU_MODEL))):
             defaults |= card.model_dump(include={"detail", "mode", "qlora"})
         return defaults | given

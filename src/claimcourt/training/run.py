@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import nullcontext
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from claimcourt import __version__
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import Card, read_card
-from claimcourt.agents.local.sharing import OUT_OF_MEMORY
+from claimcourt.agents.local.memory import within_memory
 from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
@@ -27,8 +28,10 @@ from claimcourt.training.schedule import Schedule
 from claimcourt.training.watcher import Watcher
 
 RECIPE = "recipe.json"
+_WAIT = timedelta(hours=12)  # the other processes wait while the main one evaluates
 
 
+@within_memory()
 def train(
     recipe: Recipe,
     out: str | Path,
@@ -41,7 +44,7 @@ def train(
 
     `batch` is how many episodes are held in memory at once. It does not change what is learned.
     """
-    out, world = Path(out), PartialState(cpu=not torch.cuda.is_available())
+    out, world = Path(out), PartialState(cpu=not torch.cuda.is_available(), timeout=_WAIT)
     if recipe.groups % world.num_processes or recipe.demonstrations % world.num_processes:
         raise ClaimcourtError(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
@@ -86,8 +89,6 @@ def train(
             return before, after
     except Timeout:
         raise ClaimcourtError(f"Another run is training into {out}.") from None
-    except torch.OutOfMemoryError as error:
-        raise ClaimcourtError(OUT_OF_MEMORY) from error
 
 
 def _check_free(out: Path, about: dict[str, Any]) -> None:

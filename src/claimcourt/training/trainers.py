@@ -11,7 +11,7 @@ from transformers import PrinterCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.reader import ROOT, Reader
+from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.training import processes
 from claimcourt.training.recipe import Recipe
@@ -28,7 +28,8 @@ class MenuTrainer(GRPOTrainer):
     def __init__(self, agent: LocalAgent, deal: Deal, config: GRPOConfig, **options: Any) -> None:
         self.agent, self._deal = agent, deal
         self.rollouts: list[Rollout] = []
-        groups = config.generation_batch_size * config.gradient_accumulation_steps // config.num_generations
+        rounds = config.gradient_accumulation_steps // config.steps_per_generation
+        groups = rounds * config.generation_batch_size // config.num_generations
         if agent.tokenizer.pad_token is None:
             agent.tokenizer.pad_token = agent.tokenizer.eos_token
         super().__init__(
@@ -41,9 +42,6 @@ class MenuTrainer(GRPOTrainer):
             **options,
         )
         self.remove_callback(PrinterCallback)
-        for weight in agent.model.parameters():
-            if weight.requires_grad:
-                weight.data = weight.data.float()  # TRL makes a 4-bit model's adapter bf16 on any hardware
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
         with torch.no_grad():
@@ -85,10 +83,8 @@ class SharedPrefixTrainer(MenuTrainer):
         chosen, start = self._chosen, input_ids.shape[1] - logits_to_keep
         nodes = []
         for ids, real, marks in zip(input_ids.tolist(), attention_mask.tolist(), chosen.cpu(), strict=True):
-            node, read = ROOT, real.index(1)
-            for place in (marks.nonzero()[:, 0] + start).tolist():
-                node, read = reader.extend(node, ids[read:place]), place
-                nodes.append(node)
+            padding = real.index(1)
+            nodes += reader.walk(ids[padding:], (marks.nonzero()[:, 0] + start - padding).tolist())
         tokens = input_ids[:, start:][chosen][:, None]
         supports = options["sampling_mask"]
         support = None if supports is None else supports[chosen]
@@ -105,11 +101,13 @@ class SharedPrefixTrainer(MenuTrainer):
         return loss
 
 
-def configure(recipe: Recipe, groups_at_once: int, passes: int, **overrides: Any) -> GRPOConfig:
-    """One update is `passes` rounds of sampling and backward, each on `groups_at_once` groups a process."""
+def configure(recipe: Recipe, groups: int, batch: int, **overrides: Any) -> GRPOConfig:
+    """One update is this process's `groups`, sampled and learned from in equal rounds that fit in `batch`."""
+    fitting = [n for n in range(1, groups + 1) if groups % n == 0 and n * recipe.generations <= batch]
+    at_once = max(fitting, default=1)
     settings = {
-        "per_device_train_batch_size": groups_at_once * recipe.generations,
-        "gradient_accumulation_steps": passes,
+        "per_device_train_batch_size": at_once * recipe.generations,
+        "gradient_accumulation_steps": groups // at_once,
         "steps_per_generation": 1,
         "num_generations": recipe.generations,
         "temperature": recipe.temperature,
@@ -133,7 +131,9 @@ def configure(recipe: Recipe, groups_at_once: int, passes: int, **overrides: Any
         "report_to": "none",
         "disable_tqdm": True,
     }
-    return GRPOConfig(**settings | overrides)
+    config = GRPOConfig(**settings | overrides)
+    config._n_gpu = min(config.n_gpu, 1)  # one card a process: TRL refuses DataParallel
+    return config
 
 
 def _score(score: list[float], **_: Any) -> list[float]:

@@ -111,5 +111,5 @@ class Book(_Table):
         return Book.model_validate(data)
 
 
-def read_book(path: Path) -> Book:
-    return read_toml(path, Book, f"The book {path}")
+def read_book(path: str | Path) -> Book:
+    return read_toml(Path(path), Book, f"The book {path}")

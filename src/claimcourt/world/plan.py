@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from math import fsum
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
@@ -77,7 +78,7 @@ class Plan:
         for check in route:
             opened |= self.world.opens[check]
         stop = self.world.stop(opened, findings, len(route))
-        reward = stop.value - sum(self.world.costs[check] for check in route)
+        reward = stop.value - fsum(self.world.costs[check] for check in route)
         return Ending(opened, len(route), stop.decision, stop.payable, stop.confidence, reward)
 
 

@@ -7,7 +7,7 @@ that are open, and `findings` is those that are present on a claim, seen or not.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
+from math import fsum, prod
 from operator import mul
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Belief(NamedTuple):
     payable: float
 
     def expect(self, by_cause: Iterable[float]) -> float:
-        return float(sum(map(mul, self.causes, by_cause)))
+        return fsum(map(mul, self.causes, by_cause))
 
 
 class Stop(NamedTuple):
@@ -103,8 +103,8 @@ class World:
     def belief(self, opened: int, findings: int) -> Belief:
         factors = [self._likelihoods[i][findings >> i & 1] for i in self.seen(opened)]
         weights: list[float] = list(map(prod, zip(self.priors, *factors, strict=True)))
-        total = sum(weights)
-        return Belief([weight / total for weight in weights], sum(map(mul, weights, self.payable)) / total)
+        total = fsum(weights)  # `sum` rounds differently from Python 3.12 on
+        return Belief([weight / total for weight in weights], fsum(map(mul, weights, self.payable)) / total)
 
     def stop(self, opened: int, findings: int, turns: int = 0) -> Stop:
         causes, payable = self.belief(opened, findings)

@@ -12,6 +12,7 @@ from claimcourt.agents.game import Game
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.agents.local.free import FreeVoice
+from claimcourt.agents.local.memory import within_memory
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.sharing import SharedReader, is_faithful
@@ -37,6 +38,7 @@ class LocalAgent:
             )
 
     @classmethod
+    @within_memory()
     def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":
         card = read_card(Path(name))
         model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
@@ -62,5 +64,5 @@ class LocalAgent:
         for first in games:
             size = self._batch or 2 * self.capacity(first.episode.options.detail)
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
-            for rollout in play(self.reader(), rollouts, temperature=0):
-                yield rollout.game
+            with within_memory():
+                yield from (rollout.game for rollout in play(self.reader(), rollouts, temperature=0))

@@ -33,6 +33,14 @@ class Reader:
             node = child
         return node
 
+    def walk(self, ids: Sequence[int], places: Iterable[int]) -> list[int]:
+        """The node just before each of these places in `ids`, which must be in order."""
+        nodes, node, read = [], ROOT, 0
+        for place in places:
+            node, read = self.extend(node, ids[read:place]), place
+            nodes.append(node)
+        return nodes
+
     def path(self, node: int) -> list[int]:
         """The nodes from the root down to this one."""
         path = []

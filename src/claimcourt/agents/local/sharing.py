@@ -9,21 +9,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 from torch.nn import functional
 from transformers import AttentionInterface
 
+from claimcourt.agents.local.memory import check_headroom
 from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.errors import ClaimcourtError
 
-OUT_OF_MEMORY = (
-    "Out of memory: lower --batch (--concurrency in eval) and run the command again, "
-    "or start anew with fewer --generations or --layers, or with --qlora."
-)
 _ATTENTION = "claimcourt_prefix_tree"
-_HEADROOM = 2**29
 
 
 class _Sizes(NamedTuple):
@@ -73,8 +68,7 @@ class SharedReader(Reader):
         return functional.linear(hidden.float(), head.weight[tokens].float(), bias)
 
     def _forward(self, nodes: range) -> None:
-        if psutil.virtual_memory().available < _HEADROOM:
-            raise ClaimcourtError(OUT_OF_MEMORY)  # better than the kernel's silent kill
+        check_headroom()
         device, config, inputs = self._device, self._body.config, self.inputs(nodes)
         blocks = list(self._blocks(nodes))
         self._keys = torch.tensor([key for block in blocks for key in block.keys], device=device)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from math import fsum
 from typing import Literal
 
 from claimcourt.lines.fraud import brief, papers
@@ -40,8 +41,8 @@ def convene(
         points = facts.cover.panel
         charges = [papers.charge(facts, name) for name in flags]
         answers = [points[name].excuse for name in flags] + [points[name].clear for name in clear]
-    against = sum([weights[name][True] for name in flags])
-    support = -sum([weights[name][False] for name in clear])
+    against = fsum([weights[name][True] for name in flags])
+    support = -fsum([weights[name][False] for name in clear])
     margin = against - support
     lean: Lean = "prosecution" if margin > _MARGIN else "defence" if margin < -_MARGIN else "split"
     return Debate(
