@@ -1,4 +1,4 @@
-"""The plain ways to play a batch of episodes with a Hugging Face model: the baselines of the other benchmarks."""
+"""The plain ways to play a batch of episodes with a local model: the baselines of the other benchmarks."""
 
 import torch
 from transformers import DynamicCache

@@ -79,9 +79,8 @@ def race(side, adapter, detail, groups, steps):
         trainer.train()
     logs = [log for log in trainer.state.log_history if "reward" in log]
     varied = 1 - fmean(log["frac_reward_zero_std"] for log in logs)
-    print(
-        f"{detail:<6}{side:<7}{clock.seconds / steps:7.2f} s an update, reward {fmean(log['reward'] for log in logs):.4f}"
-    )
+    reward = fmean(log["reward"] for log in logs)
+    print(f"{detail:<6}{side:<7}{clock.seconds / steps:7.2f} s an update, reward {reward:.4f}", flush=True)
     return clock.seconds, varied, logs[0]["reward"]
 
 

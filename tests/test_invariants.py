@@ -1,4 +1,4 @@
-"""The five promises of the design, on every docket and on the example line. Each transport's tests hold it to the fifth as well."""
+"""The five promises of the design, on every docket. The tests of each transport also hold the fifth."""
 
 import json
 import os

@@ -55,6 +55,12 @@ def test_an_illegal_action_is_a_step_that_explains_itself():
     assert "DOC-001" in observation.message
 
 
+def test_a_null_field_counts_as_left_out():
+    env = Env()
+    env.reset(seed=1, task_id=None)
+    assert env.step(APPROVE | {"parameters": None, "reasoning": None, "reason": None}).status == "decided"
+
+
 def test_steps_need_an_open_episode():
     env = Env()
     with pytest.raises(EpisodeOver):

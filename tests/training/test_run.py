@@ -1,9 +1,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -171,11 +173,10 @@ def test_two_processes_and_a_split_batch_make_the_update_of_one(tmp_path):
 @pytest.mark.parametrize(
     "changes",
     [
-        lambda: {"qlora": True},
         lambda: {"model": tiny("qwen2"), "detail": "full", "tasks": ["docket", "freight_docket"]},
         lambda: {"model": tiny("mistral", sliding_window=16), "curriculum": True},
     ],
-    ids=["qlora", "qwen2 on two tasks", "plain path with a curriculum"],
+    ids=["qwen2 on two tasks", "plain path with a curriculum"],
 )
 def test_other_recipes_train(changes, tmp_path):
     train(small(episodes=16, eval_episodes=2, **changes()), tmp_path)
@@ -193,8 +194,21 @@ def test_a_live_server_teaches_the_same(tmp_path):
         train(small(episodes=16), tmp_path / "nowhere", env_url=url)
 
 
+def test_the_job_script_trains_in_4_bits_against_its_own_server(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    script = Path(__file__).parents[2] / "scripts" / "train-job.sh"
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = command(tmp_path, model=tiny("qwen2"), episodes=16)[3:]
+    subprocess.run(
+        [script, tmp_path, *options], env=os.environ | {"PORT": port, "PATH": path}, check=True, timeout=240
+    )
+    assert {update["phase"] for update in summary(tmp_path)["updates"]} == {"imitation", "grpo"}
+    assert load_agent(f"hf:{tmp_path}").model.is_loaded_in_4bit
+
+
 def test_free_mode_trains_and_the_folder_remembers_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(FreeVoice.__init__, "__defaults__", (40,))
+    monkeypatch.setattr(FreeVoice.__init__, "__defaults__", (64,))
     train(small(episodes=4, demonstrations=2, groups=1, eval_episodes=2, mode="free"), tmp_path)
     assert [update["phase"] for update in summary(tmp_path)["updates"]] == ["imitation", "grpo"]
     assert load_agent(f"hf:{tmp_path}").mode == "free"

@@ -63,7 +63,7 @@ def trained_detail(name: str) -> Detail | None:
 
 
 def weights_digest(name: str) -> str | None:
-    """Identifies a folder's adapter or a `py:` agent's module, so that a run never resumes with a changed one."""
+    """Identifies an adapter or a `py:` agent's module, so that no run resumes with a changed one."""
     kind, _, target = name.partition(":")
     path = None
     if kind == "hf":

@@ -46,9 +46,9 @@ class Episode:
         case = self.case
         case.steps += 1
         if call.decides:
-            settlement = case.settle(call, action.reasoning)
+            settlement = case.settle(call, action.reasoning or "")
             return self._finish(settlement, action.confidence, settlement.message)
-        move = case.play(call, action.reasoning)
+        move = case.play(call, action.reasoning or "")
         self.costs += move.cost
         self.illegal += move.illegal
         if case.steps >= self.task.max_steps:

@@ -22,20 +22,23 @@ Confidence = Annotated[
 
 
 class Action(BaseModel):
-    """One move. A tool's arguments go in `parameters` or beside `action_type`, as you prefer."""
+    """One move. A tool's arguments go in `parameters` or beside `action_type`, as you prefer.
+
+    A field that is null counts as left out.
+    """
 
     model_config = ConfigDict(extra="allow")
 
     action_type: Name
-    parameters: dict[str, Any] = Field(default_factory=dict)
-    reasoning: Prose = ""
+    parameters: dict[str, Any] | None = Field(default_factory=dict)
+    reasoning: Prose | None = ""
     confidence: Confidence | None = None
 
     def arguments(self) -> dict[str, Any]:
-        beside = self.__pydantic_extra__
+        within, beside = self.parameters or {}, self.__pydantic_extra__
         if beside:
-            return self.parameters | {name: value for name, value in beside.items() if value is not None}
-        return self.parameters
+            return within | {name: value for name, value in beside.items() if value is not None}
+        return within
 
 
 class Tool(BaseModel):

@@ -40,7 +40,7 @@ def train(
     env_url: str | None = None,
     wandb: str | None = None,
 ) -> tuple[Summary, Summary] | None:
-    """Train into `out`, or resume there. Gives the first task's summaries, before and after, on the main process.
+    """Train into `out`, or resume there. The main process gets the first task's before and after.
 
     `batch` is how many episodes are held in memory at once. It does not change what is learned.
     """

@@ -95,7 +95,10 @@ def steps(game: Game) -> list[Step]:
     found = []
     for turn in game.turns:
         action, call = game.episode.read(turn.action)
-        texts = [action.reasoning, *(getattr(call, name, "") for name in ("evidence", "question", "reason"))]
+        texts = [
+            action.reasoning or "",
+            *(getattr(call, name, "") for name in ("evidence", "question", "reason")),
+        ]
         found.append(Step(_caption(game, call), call.name, "\n".join(filter(None, texts)), turn.message))
     return found
 
