@@ -84,6 +84,17 @@ def race(side, adapter, detail, groups, steps):
     return clock.seconds, varied, logs[0]["reward"]
 
 
+def still_learning(detail):
+    """A short imitation, made once. The one for `full` goes on from the one for `brief`."""
+    folder = f"runs/benchmark-{detail}"
+    if not Path(folder, "report.html").exists():
+        lesson = {"episodes": 800}
+        if detail == "full":
+            lesson = {"model": still_learning("brief"), "episodes": 64, "demonstrations": 2}
+        train(Recipe(detail=detail, imitation=1, eval_episodes=2, **lesson), folder)
+    return folder
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -99,15 +110,7 @@ def main():
     args = parser.parse_args()
     speedups, shares = [], []
     for detail in args.details:
-        adapter = args.adapter or f"runs/benchmark-{detail}"
-        if not args.adapter and not Path(adapter, "report.html").exists():
-            claims = {"brief": 16, "full": 2}[detail]
-            train(
-                Recipe(
-                    detail=detail, episodes=50 * claims, demonstrations=claims, imitation=1, eval_episodes=2
-                ),
-                adapter,
-            )
+        adapter = args.adapter or still_learning(detail)
         groups = args.groups or (32 if torch.cuda.is_available() else {"brief": 8, "full": 1}[detail])
         if torch.cuda.is_available():  # kernels are compiled on first use
             for side in SIDES:

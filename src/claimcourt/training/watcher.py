@@ -28,8 +28,7 @@ class Watcher:
         journal, progress = learner.journal, min(1.0, learner.progress)
         measures = dict(journal.updates[-1])
         handover = measures["phase"] == "imitation" and progress >= learner.recipe.imitation
-        due = not journal.probes or int(progress * PROBES) > int(journal.probes[-1]["progress"] * PROBES)
-        if due or handover:
+        if handover or progress == 1 or _probe_due(learner, progress):
             measures |= {f"probe/{name}": value for name, value in self._probe(learner, progress).items()}
         if handover or progress == 1 or time.monotonic() - self._saved > CHECKPOINT_SECONDS:
             adapter.save(learner.agent.model, self._card, self._folder)
@@ -46,9 +45,8 @@ class Watcher:
             self._tracker.finish()
 
     def _probe(self, learner: Learner, progress: float) -> dict[str, float]:
-        agent, recipe = learner.agent, learner.recipe
-        count = min(PROBE_EPISODES, recipe.eval_episodes, 2 * agent.capacity(recipe.detail))
-        games = list(agent.play(learner.schedule.deal(None, slot) for slot in range(count)))
+        slots = range(_probe_size(learner))
+        games = list(learner.agent.play(learner.schedule.deal(None, slot) for slot in slots))
         measures = {"reward": fmean(game.observation.metadata["score"] for game in games)}
         cases = [game.episode.case for game in games]
         best = [case.plan.ending(case.findings).reward for case in cases if case.plan]
@@ -74,3 +72,17 @@ class Watcher:
             f"{journal.episodes:,} episodes, reward {journal.probes[-1]['reward']:.3f}", refresh=False
         )
         self._bar.update(progress - self._bar.n)
+
+
+def _probe_size(learner: Learner) -> int:
+    recipe = learner.recipe
+    return min(PROBE_EPISODES, recipe.eval_episodes, 2 * learner.agent.capacity(recipe.detail))
+
+
+def _probe_due(learner: Learner, progress: float) -> bool:
+    """Evenly through the run, but never so often that probing rivals learning."""
+    if not learner.journal.probes:
+        return True
+    last = learner.journal.probes[-1]
+    learned = learner.journal.episodes - last["episodes"]
+    return int(progress * PROBES) > int(last["progress"] * PROBES) and learned >= 4 * _probe_size(learner)
