@@ -80,7 +80,10 @@ def estimates(run: Run) -> dict[str, Estimate]:
         group, _, part = name.partition(".")
         measured = ~np.isnan(values)
         if part and measured.any():
-            found.setdefault(f"reward_{part}" if group == "scores" else part, mean(values[measured]))
+            known = values[measured]
+            is_share = group != "scores" and known.min() >= 0 and known.max() <= 1
+            estimate = mean(known, 0, 1) if is_share else mean(known)
+            found.setdefault(f"reward_{part}" if group == "scores" else part, estimate)
     return {name: estimate for name, estimate in found.items() if estimate}
 
 

@@ -53,7 +53,7 @@ def write_outputs(
 
 
 def new_axes(height: float = 3.6, columns: int = 1) -> tuple[Figure, list[Any]]:
-    figure = Figure(figsize=(8, height), layout="constrained")
+    figure = Figure(figsize=(4.4 + 1.1 * columns, height), layout="constrained")
     axes = list(figure.subplots(1, columns, squeeze=False, sharey=True)[0])
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
@@ -75,7 +75,7 @@ def _reward_curve(journal: Journal) -> Figure:
 
 
 def _component_shift(shifts: dict[str, dict[str, float]]) -> Figure:
-    figure, (axes,) = new_axes(1.2 + 0.5 * len(shifts))
+    figure, (axes,) = new_axes()
     rows = np.arange(len(shifts))
     for offset, when, colour in ((-0.2, "before", GREY), (0.2, "after", BLUE)):
         bars = axes.barh(
