@@ -58,6 +58,8 @@ def command(
 
     from pydantic import ValidationError
 
+    from claimcourt.agents.registry import trained_detail
+
     with needs_extra("train"):
         from claimcourt.training.recipe import Recipe
         from claimcourt.training.run import train
@@ -69,10 +71,9 @@ def command(
     try:
         summaries = train(recipe, out, batch=batch, env_url=env_url, wandb=wandb)
     except KeyboardInterrupt:
-        print(
-            f"\nStopped. `--agent hf:{out}` plays the adapter so far; the same command resumes.",
-            file=sys.stderr,
-        )
+        if trained_detail(f"hf:{out}"):
+            told = f"`--agent hf:{out}` plays the adapter so far; the same command resumes."
+            print(f"\nStopped. {told}", file=sys.stderr)
         raise Exit(130) from None
     if summaries:
         before, after = (summary.metrics for summary in summaries)

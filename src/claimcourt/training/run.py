@@ -2,7 +2,8 @@
 
 import json
 import os
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
+from claimcourt.training.journal import Journal
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs
 from claimcourt.training.recipe import Recipe
@@ -58,37 +60,45 @@ def train(
     }
     _check_free(out, about)
     agent = _agent(recipe, batch)
-    world.wait_for_everyone()
+    world.wait_for_everyone()  # nothing is written until every process has looked at the folder
+
+    def learn(after_update: Callable[[Learner], None]) -> Journal:
+        world.wait_for_everyone()
+        learner = Learner(agent, recipe, schedule, out, batch, after_update)
+        learner.learn()
+        return learner.journal
+
+    if not world.is_main_process:
+        learn(lambda _: None)
+        return None
+    card = _card(recipe, schedule)
+    with _reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
+        if not models.is_adapter(str(out)):
+            adapter.save(agent.model, card, out)
+        before = _evaluate(agent, recipe, out, "before", env_url)
+        try:
+            journal = learn(watcher)
+        except KeyboardInterrupt:
+            adapter.save(agent.model, card, out)
+            raise
+        after = _evaluate(agent, recipe, out, "after", env_url)
+        for number in range(1, len(recipe.tasks)):
+            folder = _task_folder(out, number)
+            write_report([folder / "before", folder / "after"], folder / "report.html")
+        write_outputs(out, about, journal, before, after, _components(schedule))
+    return before, after
+
+
+@contextmanager
+def _reserved(out: Path, about: dict[str, Any]) -> Iterator[None]:
     try:
-        with FileLock(out / ".lock", timeout=0) if world.is_main_process else nullcontext():
-            if not world.is_main_process:
-                world.wait_for_everyone()
-                Learner(agent, recipe, schedule, out, batch, lambda _: None).learn()
-                return None
-            card = _card(recipe, schedule)
-            if not (out / RECIPE).exists():
-                (out / RECIPE).write_text(json.dumps(about, indent=1))
-            if not models.is_adapter(str(out)):
-                adapter.save(agent.model, card, out)
-            watcher = Watcher(out, card, wandb and _tracker(wandb, out, about))
-            before = _evaluate(agent, recipe, out, "before", env_url)
-            world.wait_for_everyone()
-            learner = Learner(agent, recipe, schedule, out, batch, watcher)
-            try:
-                learner.learn()
-            except KeyboardInterrupt:
-                adapter.save(agent.model, card, out)
-                raise
-            finally:
-                watcher.close()
-            after = _evaluate(agent, recipe, out, "after", env_url)
-            for number in range(1, len(recipe.tasks)):
-                folder = _task_folder(out, number)
-                write_report([folder / "before", folder / "after"], folder / "report.html")
-            write_outputs(out, about, learner.journal, before, after, _components(schedule))
-            return before, after
+        lock = FileLock(out / ".lock").acquire(timeout=0)
     except Timeout:
         raise ClaimcourtError(f"Another run is training into {out}.") from None
+    with lock:
+        if not (out / RECIPE).exists():
+            (out / RECIPE).write_text(json.dumps(about, indent=1))
+        yield
 
 
 def _check_free(out: Path, about: dict[str, Any]) -> None:

@@ -60,6 +60,7 @@ class Watcher:
     def _show(self, learner: Learner, progress: float) -> None:
         if self._bar is None:
             self._bar = tqdm(
+                desc=learner.journal.updates[-1]["phase"],
                 total=1.0,
                 initial=progress,
                 bar_format="{desc:>9} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
@@ -72,6 +73,8 @@ class Watcher:
             f"{journal.episodes:,} episodes, reward {journal.probes[-1]['reward']:.3f}", refresh=False
         )
         self._bar.update(progress - self._bar.n)
+        if progress == 1:
+            self._bar.close()
 
 
 def _probe_size(learner: Learner) -> int:
