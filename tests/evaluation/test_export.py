@@ -50,9 +50,12 @@ def test_the_command_exports_training_claims_that_can_be_dealt_again(tmp_path):
 
 
 def test_no_file_is_overwritten_or_left_half_written(tmp_path):
+    def offline(observation):
+        raise ConnectionError("the provider is down")
+
     dealer = Dealer.of(episodes=2)
     with pytest.raises(ClaimcourtError, match="Nothing was exported"):
-        export(PythonAgent(lambda observation: (tmp_path / "gone").read_text()), dealer, tmp_path)
+        export(PythonAgent(offline), dealer, tmp_path)
     assert not list(tmp_path.iterdir())
     (tmp_path / CLAIMS).write_text("mine")
     with pytest.raises(ClaimcourtError, match="already exists"):
