@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from claimcourt.training.outputs import BLUE, GREY, ORANGE, new_axes
+from claimcourt.training.plots import BLUE, GREY, ORANGE, new_axes
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
 

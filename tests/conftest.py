@@ -6,10 +6,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_plan_cache(tmp_path_factory):
-    """So that tests see the planner of this checkout, and leave nothing in the user's cache."""
+def _own_environment(tmp_path_factory):
+    """So that tests see this checkout's planner, and neither the user's cache nor their token."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLAIMCOURT_CACHE", str(tmp_path_factory.mktemp("plans")))
+        patch.delenv("CLAIMCOURT_TOKEN", raising=False)
         yield
 
 

@@ -1,7 +1,7 @@
 """Tiny random models with a real tokenizer, saved as folders."""
 
 from functools import cache
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
@@ -28,7 +28,7 @@ def tiny(architecture="llama", **changes):
     tokenizer = AutoTokenizer.from_pretrained(CPU_MODEL)
     torch.manual_seed(0)
     config = AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **_SHAPE | changes)
-    folder = f"{_FOLDER.name}/{architecture}{len(changes)}"
+    folder = mkdtemp(dir=_FOLDER.name)
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from claimcourt import Env
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Game
-from claimcourt.env.catalog import open_task
 from claimcourt.env.episode import Episode
+from claimcourt.env.sources import open_task
 from claimcourt.lines.options import Options
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
@@ -194,7 +194,7 @@ def test_an_observation_is_valid_and_never_changes(task, options, data):
 REPLAY = """
 import json, sys
 from claimcourt import Env
-from claimcourt.env.catalog import open_task
+from claimcourt.env.sources import open_task
 for options, actions in json.load(sys.stdin):
     env = Env(open_task(sys.argv[1])[0])
     print(env.reset(**options).model_dump_json())

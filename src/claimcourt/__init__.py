@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from claimcourt.lines.freight.grade import ClaimDecision as ClaimDecision
     from claimcourt.lines.observation import Observation as Observation
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL obeys it too
 

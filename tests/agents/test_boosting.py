@@ -1,5 +1,5 @@
+import os
 import random
-from pathlib import Path
 
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -11,14 +11,14 @@ from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.table.store import PAYABLE
 from tests.tables.tables import claims, imported
 
-TSA = Path(__file__).parents[3] / "shared/data/tsa_2015.csv"
+TSA = os.environ.get("TSA_CLAIMS")
 
 
 def metrics(task, out):
     return evaluate(load_agent("boosting"), Settings(agent="boosting", task=str(task)), out).metrics
 
 
-@pytest.mark.skipif(not TSA.exists(), reason="needs the TSA's claims of 2015")
+@pytest.mark.skipif(not TSA, reason="set TSA_CLAIMS to the table that docs/own-claims.md names")
 def test_it_ranks_the_tsa_claims_without_their_leak(tmp_path):
     result, line = imported(tmp_path, TSA, label="Disposition", unpayable=["Deny"])
     assert "gives the label away" in result.left_out["Close Amount"]

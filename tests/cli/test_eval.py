@@ -3,20 +3,15 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
-from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
+from tests.cli.commands import claimcourt
 from tests.endpoint import Endpoint
 
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def claimcourt(command):
-    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
 
 
 def test_eval_of_a_baseline_imports_nothing_heavy():

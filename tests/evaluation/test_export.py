@@ -1,16 +1,15 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from claimcourt import Env
 from claimcourt.agents.conversation import Conversation
 from claimcourt.agents.python import PythonAgent
 from claimcourt.agents.registry import load_agent
-from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.export import CLAIMS, DEMONSTRATIONS, export
+from tests.cli.commands import claimcourt
 
 
 def rows(path):
@@ -39,8 +38,7 @@ def test_a_model_that_repeats_a_demonstration_sees_the_same_chat_and_scores_as_t
 
 
 def test_the_command_exports_training_claims_that_can_be_dealt_again(tmp_path):
-    result = CliRunner().invoke(app, ["export", "--episodes", "5", "--manual", "--out", str(tmp_path)])
-    assert "Wrote 5 claims" in result.stdout
+    assert "Wrote 5 claims" in claimcourt("export --episodes 5 --manual --out", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {CLAIMS, DEMONSTRATIONS}
     for row in rows(tmp_path / CLAIMS):
         env = Env()

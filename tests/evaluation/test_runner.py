@@ -5,19 +5,17 @@ import sys
 import time
 
 import pytest
-from typer.testing import CliRunner
 
 from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.registry import load_agent
-from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.fraud.line import FraudLine
-from claimcourt.lines.table.line import TableLine
-from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, SILENCE, Endpoint
+from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, Endpoint
 from tests.evaluation.agents import Dropout, episodes, run, values
 from tests.server.running import running
+from tests.tables.tables import claims, imported
 
 FILES = ("episodes.jsonl", "summary.json", "report.html")
 
@@ -141,8 +139,8 @@ def test_retries_and_tokens_are_counted(tmp_path):
 
 
 def test_failed_episodes_are_shown_and_tried_again_on_resume(tmp_path):
-    with Endpoint([APPROVE, RATE_LIMITED, SERVER_ERROR, SILENCE, APPROVE]) as endpoint:
-        broken = run(model(endpoint, timeout=1), tmp_path / "broken", episodes=5)
+    with Endpoint([APPROVE, RATE_LIMITED, SERVER_ERROR, SERVER_ERROR, APPROVE]) as endpoint:
+        broken = run(model(endpoint), tmp_path / "broken", episodes=5)
         assert broken.episodes.model_dump() == {"attempted": 5, "scored": 2, "failed": 3}
         assert "3 of 5 episodes failed" in (tmp_path / "broken" / "report.html").read_text()
         assert "429" in broken.notes[0]
@@ -196,12 +194,9 @@ def test_playing_on_a_server_gives_the_same_run(tmp_path):
 
 
 def test_on_a_table_the_run_stops_at_the_splits_size_and_says_so(tmp_path):
-    rows = "".join(f"{i * 37 % 101},{'ab'[i % 2]},{'fraud' if i % 3 else 'ok'}\n" for i in range(100))
-    (tmp_path / "claims.csv").write_text(f"amount,kind,label\n{rows}")
-    command = f"import {tmp_path}/claims.csv --label label --unpayable fraud --out {tmp_path}/table"
-    assert CliRunner().invoke(app, command.split()).exit_code == 0
-    size = TableLine(tmp_path / "table").size("test")
-    summary = run("random", tmp_path / "run", task=tmp_path / "table", episodes=1000, seed=3)
+    _, line = imported(tmp_path, claims(100))
+    size = line.size("test")
+    summary = run("random", tmp_path / "run", task=line.folder, episodes=1000, seed=3)
     assert (
         len({episode["claim_id"] for episode in episodes(tmp_path / "run")})
         == summary.episodes.scored

@@ -2,12 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from claimcourt import ClaimcourtError
+from claimcourt import ClaimcourtError, Env
 from claimcourt.agents.registry import load_agent
-from claimcourt.env.catalog import booked_lines
+from claimcourt.env.catalog import Catalog
+from claimcourt.env.sources import booked_lines
+from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.acceptance import review
+from claimcourt.lines.fraud.line import FraudLine
 from examples.loans.line import WORDINGS, Loans
+from tests.world.books import edited
 
 BY_PATH = f"py:{Path(__file__).parents[2] / 'examples/loans/line.py'}:Loans"
 
@@ -17,6 +21,16 @@ def test_the_example_line_is_acceptable_and_its_reference_has_full_skill(tmp_pat
     assert [row for row in review(line) if row.met is False] == []
     summary = evaluate(load_agent("reference"), Settings(agent="reference", task=BY_PATH), tmp_path)
     assert summary.metrics["skill"].value == pytest.approx(1)
+
+
+def test_a_line_of_ones_own_takes_other_rates_as_a_shipped_one_does(tmp_path):
+    book = edited(Loans, tmp_path, {"cost = 0.06": "cost = 0.09"})
+    env = Env(Catalog([Loans()]), book=book)
+    env.reset(task_id="loans")
+    assert env.step({"action_type": "run_check", "check": "visit"}).reward == -0.09
+    assert Dealer.of(task=BY_PATH, book=book).line.digest == env.catalog["loans"].digest != Loans().digest
+    with pytest.raises(ClaimcourtError, match="is for fraud tasks, and loans is not one"):
+        Dealer.of(task=BY_PATH, book=FraudLine.shipped_book)
 
 
 @pytest.mark.parametrize("ways", [("Old firm.", "Young firm."), (["Old firm."], []), ()])

@@ -6,11 +6,6 @@ import pytest
 from tests.server.running import running
 
 
-@pytest.fixture(autouse=True)
-def no_token(monkeypatch):
-    monkeypatch.delenv("CLAIMCOURT_TOKEN", raising=False)
-
-
 @pytest.fixture(scope="session")
 def url():
     with running() as url:

@@ -57,7 +57,7 @@ def test_an_evaluation_on_a_server_equals_one_in_process(url, tmp_path, task_id)
 def test_an_imported_table_is_served_under_its_name_and_never_by_its_path(tmp_path):
     folder = str(imported(tmp_path, claims())[1].folder)
     settings = Settings(agent="random", task=folder, episodes=20)
-    with running(offered(tables=[folder])) as url:
+    with running(offered(tasks=[folder])) as url:
         there = evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
         with pytest.raises(ClaimcourtError, match="Unknown task"):
             RemoteSeat(url).reset(Options(task_id=folder))
@@ -105,9 +105,10 @@ def test_a_server_that_dies_is_a_connection_error_that_shows_no_password():
     seat.close()
 
 
-def test_a_refused_token_and_a_wrong_address_name_their_cause(url):
-    with pytest.raises(ClaimcourtError, match="CLAIMCOURT_TOKEN"):
-        RemoteSeat(url, token="wrong").reset(Options())
+def test_a_refused_token_and_a_wrong_address_name_their_cause(url, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ClaimcourtError, match="CLAIMCOURT_TOKEN"):
+        patch.setenv("CLAIMCOURT_TOKEN", "wrong")
+        RemoteSeat(url).reset(Options())
     with pytest.raises(ClaimcourtError, match="Not Found"):
         RemoteSeat(f"{url}/docs").reset(Options())
     for address in ("", "ftp://localhost", "http://localhost:port"):

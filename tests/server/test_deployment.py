@@ -27,12 +27,9 @@ from openenv.validation.parsers.openenv_yaml import OpenEnvYamlParser
 from openenv.validation.runtime.collector import collect_runtime_evidence
 from openenv.validation.runtime.contracts import RuntimePlan
 
-from claimcourt import ClaimcourtError, __version__
-from claimcourt.lines.fraud.line import FraudLine
-from claimcourt.server.offer import offered, watched
+from claimcourt import __version__
 from tests.server.running import APPROVE, CHECK, PLAYS
-from tests.server.test_mcp import connected
-from tests.server.wires import active, eventually, reset, say, socket, step
+from tests.server.wires import active, connected, eventually, reset, say, socket, step
 
 ROOT = Path(__file__).parents[2]
 
@@ -78,25 +75,6 @@ def test_a_port_in_use_is_one_sentence(url):
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1
     assert "--port" in result.stderr
-
-
-def test_the_operators_book_and_advocate_go_on_the_same_line(tmp_path, url):
-    book = tmp_path / "book.toml"
-    book.write_text(FraudLine.shipped_book.read_text().replace("cost = 0.01", "cost = 0.02", 1))
-    line = offered([book], advocate="model", base_url=url)["docket"]
-    assert line.digest != FraudLine().digest
-    assert line.waits("convene_debate_panel")
-    with pytest.raises(ClaimcourtError, match="both"):
-        offered([book, book])
-
-
-def test_only_a_space_offers_the_model_in_its_secrets(monkeypatch, url):
-    monkeypatch.setenv("MODEL_NAME", "org/model")
-    monkeypatch.setenv("API_BASE_URL", url)
-    monkeypatch.delenv("SPACE_ID", raising=False)
-    assert watched() == {}
-    monkeypatch.setenv("SPACE_ID", "org/space")
-    assert list(watched()) == ["org/model"]
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from tests.server.wires import reset, say, socket
+from tests.server.wires import reset, rpc, socket
 
 OPEN = {"/health", "/tasks", "/schema", "/metadata"}
 
@@ -21,14 +23,18 @@ def test_the_token_guards_every_route_but_those_that_describe_the_server(start):
         assert http.get(path, params={"session_id": session_id}).status_code == 401
 
 
-@pytest.mark.parametrize("path", ["/ws", "/mcp"])
-def test_a_socket_needs_the_token(start, monkeypatch, path):
+@pytest.mark.parametrize(
+    ("path", "message", "field"),
+    [("/ws", {"type": "state"}, '"step_count"'), ("/mcp", rpc("ping"), '"result"')],
+)
+def test_a_socket_needs_the_token(start, monkeypatch, path, message, field):
     monkeypatch.setenv("CLAIMCOURT_TOKEN", "sesame\n")
     http = start()
     with pytest.raises(InvalidStatus, match="401"):
         socket(http, path)
     with socket(http, path, additional_headers={"Authorization": "Bearer sesame"}) as ws:
-        assert say(ws, "state")
+        ws.send(json.dumps(message))
+        assert field in ws.recv(30)
 
 
 @pytest.mark.parametrize("origin", ["https://elsewhere.example", "http://127.0.0.1:1", "null"])

@@ -9,7 +9,7 @@ from openenv.core.mcp_client import MCPToolClient
 
 from claimcourt.env.catalog import Catalog
 from tests.server.running import PLAYS, in_process
-from tests.server.wires import active, eventually, socket
+from tests.server.wires import active, connected, eventually, rpc, socket
 
 
 def calls(task_id):
@@ -17,19 +17,6 @@ def calls(task_id):
         arguments = action.get("parameters", {}) | action
         arguments.pop("parameters", None)
         yield arguments.pop("action_type"), arguments
-
-
-def rpc(method, **params):
-    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-
-
-def connected(http, **options):
-    """A function that makes requests in a new MCP session."""
-    welcome = http.post("/mcp", params=options, json=rpc("initialize"))
-    headers = {"mcp-session-id": welcome.headers["mcp-session-id"]}
-    return lambda method, **params: http.post("/mcp", headers=headers, json=rpc(method, **params)).json()[
-        "result"
-    ]
 
 
 @pytest.mark.parametrize("task_id", PLAYS)

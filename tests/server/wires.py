@@ -25,6 +25,19 @@ def say(ws, kind, data=None):
     return json.loads(ws.recv(30))
 
 
+def rpc(method, **params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def connected(http, **options):
+    """A function that makes requests in a new MCP session."""
+    welcome = http.post("/mcp", params=options, json=rpc("initialize"))
+    headers = {"mcp-session-id": welcome.headers["mcp-session-id"]}
+    return lambda method, **params: http.post("/mcp", headers=headers, json=rpc(method, **params)).json()[
+        "result"
+    ]
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():

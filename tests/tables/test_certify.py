@@ -42,7 +42,8 @@ def test_the_bound_holds_as_often_as_promised(docket, agent, size):
     automated = sum((stated > t).mean() for t in found) / TRIALS
     print(f"\n{agent}, {size}: certified {len(found)}, broken {broken}, automated {automated:.1%}")
     assert broken <= 0.05 * TRIALS
-    assert automated > 0.25 or (agent, size) != ("exact", 5_000)
+    if (agent, size) == ("exact", 5_000):  # or certifying nothing would pass
+        assert automated > 0.25
 
 
 def test_a_few_hundred_claims_are_enough_for_a_good_agent(docket):

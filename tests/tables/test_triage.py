@@ -2,22 +2,17 @@ import csv
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from claimcourt.agents.local.card import CARD, Card
 from claimcourt.agents.registry import load_agent, weights_digest
-from claimcourt.cli import app
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.tables.triage import triage
+from tests.cli.commands import claimcourt
 from tests.endpoint import Endpoint
 from tests.tables.tables import claims, imported, save
 
 NEW = [{name: cell for name, cell in row.items() if name != "Outcome"} for row in claims(40, seed=1)]
-
-
-def cli(*words):
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
 
 
 def play(folder, out, agent="random", **settings):
@@ -35,7 +30,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("triage")
     rows = claims(1_500)
     imported(folder, rows + rows[:300])
-    cli("eval", "--agent", "boosting", "--task", folder / "task", "--out", folder / "run")
+    claimcourt("eval", "--agent", "boosting", "--task", folder / "task", "--out", folder / "run")
     return folder
 
 
@@ -112,9 +107,11 @@ def test_an_agent_that_has_changed_since_the_run_routes_no_claim(folder, tmp_pat
 
 
 def test_with_too_few_claims_it_says_how_many_more_and_approves_none(folder, tmp_path):
-    cli("eval", "--agent", "boosting", "--task", folder / "task", "--episodes", 60, "--out", tmp_path / "run")
+    claimcourt(
+        "eval", "--agent", "boosting", "--task", folder / "task", "--episodes", 60, "--out", tmp_path / "run"
+    )
     new = save(tmp_path / "new.csv", NEW)
-    said = cli("triage", tmp_path / "run", "--max-error", 0.1, "--claims", new, "--out", tmp_path)
+    said = claimcourt("triage", tmp_path / "run", "--max-error", 0.1, "--claims", new, "--out", tmp_path)
     more = json.loads((tmp_path / "triage.json").read_text())["more_claims"]
     assert "No threshold can be certified" in said and f"about {more:,} more" in said
     assert "not proof of fraud" in said
@@ -125,7 +122,7 @@ def test_new_claims_go_to_the_runs_own_endpoint(folder, tmp_path):
     new = save(tmp_path / "new.csv", NEW[:3])
     with Endpoint(['{"action_type": "deny_claim", "confidence": 0.75}']) as endpoint:
         agent = ["--agent", "openai:m", "--base-url", endpoint.url]
-        cli("eval", *agent, "--task", folder / "task", "--episodes", 5, "--out", tmp_path / "run")
+        claimcourt("eval", *agent, "--task", folder / "task", "--episodes", 5, "--out", tmp_path / "run")
         with pytest.raises(ClaimcourtError, match="same --base-url"):
             triage(tmp_path / "run", tmp_path, claims=new)
         triage(tmp_path / "run", tmp_path, claims=new, base_url=endpoint.url)
@@ -163,10 +160,12 @@ def test_mistakes_are_named_and_no_file_of_the_users_is_lost(folder, tmp_path):
 
 
 def test_the_sample_table_goes_from_import_to_a_certified_threshold(tmp_path):
-    cli("sample", tmp_path / "past.csv", "--rows", 3_000)
-    said = cli(
+    claimcourt("sample", tmp_path / "past.csv", "--rows", 3_000)
+    said = claimcourt(
         "import", tmp_path / "past.csv", "--label", "Outcome", "--unpayable", "Denied", "--out", tmp_path
     )
     assert "gives the label away" in said.split("  Paid ")[1].splitlines()[0]
-    cli("eval", "--agent", "boosting", "--task", tmp_path, "--out", tmp_path / "run")
-    assert "money wrongly approved" in cli("triage", tmp_path / "run", "--max-error", 0.1, "--out", tmp_path)
+    claimcourt("eval", "--agent", "boosting", "--task", tmp_path, "--out", tmp_path / "run")
+    assert "money wrongly approved" in claimcourt(
+        "triage", tmp_path / "run", "--max-error", 0.1, "--out", tmp_path
+    )

@@ -10,19 +10,16 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from typer.testing import CliRunner
 
 from claimcourt import ClaimcourtError
-from claimcourt.agents.local import memory
-from claimcourt.agents.local.free import FreeVoice
-from claimcourt.agents.registry import load_agent, trained_detail
-from claimcourt.cli import app
+from claimcourt.agents.local import free, memory
+from claimcourt.agents.registry import load_agent
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import watcher
-from claimcourt.training.merge import merge
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
 from claimcourt.training.schedule import Schedule
+from tests.cli.commands import claimcourt
 from tests.models import tiny
 from tests.server.running import running
 
@@ -99,11 +96,10 @@ def test_a_real_model_learns(tmp_path):
 
 def test_the_folder_plays_as_it_was_evaluated_and_so_does_its_merge(tmp_path):
     _, after = train(small(), tmp_path / "run")
-    merge(tmp_path / "run", tmp_path / "merged")
+    assert "hf:" in claimcourt("merge", tmp_path / "run", "--out", tmp_path / "merged")
     for folder in ("run", "merged"):
-        name = f"hf:{tmp_path / folder}"
-        settings = Settings(agent=name, episodes=4, detail=trained_detail(name))
-        assert evaluate(load_agent(name), settings, tmp_path / f"{folder}-eval").metrics == after.metrics
+        settings = Settings.of(f"hf:{tmp_path / folder}", episodes=4)
+        assert evaluate(settings.load_agent, settings, tmp_path / f"{folder}-eval").metrics == after.metrics
 
 
 def test_ctrl_c_leaves_an_adapter_and_after_a_kill_the_same_command_resumes(tmp_path):
@@ -133,7 +129,8 @@ def test_ctrl_c_leaves_an_adapter_and_after_a_kill_the_same_command_resumes(tmp_
 
 @pytest.mark.parametrize("stop", [3, 8], ids=["in imitation", "in GRPO"])
 def test_with_frozen_blocks_a_resumed_run_is_the_unbroken_one_up_to_rounding(stop, tmp_path, monkeypatch):
-    def interrupt(self, learner, progress):
+    def interrupt(self, learner, watch=watcher.Watcher.__call__):
+        watch(self, learner)
         if len(learner.journal.updates) == stop:
             raise KeyboardInterrupt
 
@@ -141,7 +138,7 @@ def test_with_frozen_blocks_a_resumed_run_is_the_unbroken_one_up_to_rounding(sto
     train(recipe, tmp_path / "unbroken")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(watcher.Watcher, "_show", interrupt)
+        patch.setattr(watcher.Watcher, "__call__", interrupt)
         train(recipe, tmp_path / "broken")
     stopped, goal = weights(tmp_path / "broken"), weights(tmp_path / "unbroken")
     train(recipe, tmp_path / "broken")
@@ -208,7 +205,7 @@ def test_the_job_script_trains_in_4_bits_against_its_own_server(tmp_path):
 
 
 def test_free_mode_trains_and_the_folder_remembers_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(FreeVoice.__init__, "__defaults__", (64,))
+    monkeypatch.setattr(free, "MAX_REPLY_TOKENS", 64)
     train(small(episodes=4, demonstrations=2, groups=1, eval_episodes=2, mode="free"), tmp_path)
     assert [update["phase"] for update in summary(tmp_path)["updates"]] == ["imitation", "grpo"]
     assert load_agent(f"hf:{tmp_path}").mode == "free"
@@ -229,7 +226,7 @@ def test_free_mode_trains_and_the_folder_remembers_it(tmp_path, monkeypatch):
 )
 def test_a_mistake_gets_one_sentence_and_leaves_nothing(mistake, reason, tmp_path):
     with pytest.raises(ClaimcourtError, match=reason) as refusal:
-        CliRunner().invoke(app, f"train {mistake} --out {tmp_path}/run", catch_exceptions=False)
+        claimcourt("train", *mistake.split(), "--out", tmp_path / "run")
     assert "\n" not in str(refusal.value)
     assert not (tmp_path / "run").exists()
 
@@ -250,12 +247,25 @@ def test_a_folder_is_never_trained_over(tmp_path):
         small(model=str(tmp_path / "run"), rank=2)
     with pytest.raises(ClaimcourtError, match="not empty"):
         train(small(), tmp_path)
+    with pytest.raises(ClaimcourtError, match="is a file"):
+        train(small(), tmp_path / "run" / "report.html")
 
 
 def test_a_run_too_big_for_memory_says_what_to_lower(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "HEADROOM", 2**60)
     with pytest.raises(ClaimcourtError, match="lower --batch"):
         train(small(), tmp_path)
+
+
+def test_a_containers_own_limit_counts_but_its_cached_files_do_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "CGROUP", tmp_path)
+    (tmp_path / "memory.stat").write_text(f"anon {3 * 2**30}\nfile {2**30}\nshmem 0\n")
+    for limit in ("max", 4 * 2**30):
+        (tmp_path / "memory.max").write_text(f"{limit}\n")
+        memory.check_headroom()
+    (tmp_path / "memory.max").write_text(f"{3 * 2**30 + 2**28}\n")
+    with pytest.raises(ClaimcourtError, match="lower --batch"):
+        memory.check_headroom()
 
 
 def test_wandb_gets_every_update(tmp_path, monkeypatch):

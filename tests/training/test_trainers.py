@@ -5,7 +5,6 @@ import torch
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.training import adapter
@@ -15,6 +14,11 @@ from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, confi
 from tests.models import tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
+
+
+@pytest.fixture(autouse=True)
+def short_replies(monkeypatch):
+    monkeypatch.setattr("claimcourt.agents.local.free.MAX_REPLY_TOKENS", 3)
 
 
 def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False):
@@ -27,13 +31,12 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
         torch.nn.init.normal_(weight, std=0.05)
     start = torch.nn.utils.parameters_to_vector(weights).detach()
     agent, recipe = LocalAgent(model, tokenizer, mode), Recipe(generations=3, temperature=1.1)
-    voice = agent.voice if mode == "menu" else FreeVoice(tokenizer, max_reply_tokens=3)
 
     def deal(slot, member):
         game = Schedule(recipe).deal(0, slot)
         if mode == "free":
             game.episode.costs = 0.1 * member  # noise never decides, so its rewards would all be equal
-        return Rollout(game, voice, Random(f"{slot}/{0 if same_dice else member}"))
+        return Rollout(game, agent.voice, Random(f"{slot}/{0 if same_dice else member}"))
 
     config = configure(
         recipe, 2 if mode == "menu" else 1, 6, output_dir=str(tmp_path), max_steps=1, max_grad_norm=0

@@ -1,7 +1,6 @@
 """What the page lets a visitor see and do, over plain HTTP."""
 
 import html
-import random
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -16,14 +15,16 @@ from starlette.testclient import TestClient
 
 from claimcourt.agents.baselines import Scripted, blind
 from claimcourt.agents.endpoint import EndpointAgent
-from claimcourt.env.catalog import Catalog, open_task
+from claimcourt.env.catalog import Catalog
+from claimcourt.env.sources import open_task
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
 from claimcourt.server.app import create_app
-from claimcourt.tables.importing import import_table
 from claimcourt.web import allowance, hearings
 from tests.endpoint import Endpoint, Reply
 from tests.server.running import running
+from tests.server.wires import eventually
+from tests.tables.tables import claims, imported
 
 APPROVE = {"choice": "approve", "percent": "80"}
 PANEL = {"action_type": "convene_debate_panel"}
@@ -61,8 +62,7 @@ def text(page):
 
 
 def finished(client, page):
-    while "is at work" in page.text:
-        page = client.get(page.url)
+    eventually(lambda: "is at work" not in client.get(page.url).text)
     return client.get("/", params={"case": case(page), "step": 99})
 
 
@@ -137,15 +137,13 @@ def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
 
 
 def test_an_imported_table_is_played_from_its_menu_and_its_cells_stay_text(tmp_path):
-    dice = random.Random(0)
-    rows = [f"<b>{dice.choice('ab')}</b>,{dice.randrange(999)},{dice.choice('YN')}" for _ in range(300)]
-    (tmp_path / "claims.csv").write_text("\n".join(["kind,amount,paid", *rows]))
-    import_table(tmp_path / "claims.csv", tmp_path / "mine", label="paid", unpayable=["N"])
-    catalog, task_id = open_task(str(tmp_path / "mine"))
+    _, line = imported(tmp_path, [row | {"Town": f"<b>{row['Town']}</b>"} for row in claims()])
+    (line.folder / "spec.toml").write_text('format = 1\nintake = ["Amount"]\nchecks.place = ["Town"]')
+    catalog, task_id = open_task(str(line.folder))
     with site(catalog) as client:
         page = client.get("/", params={"task": task_id})
         checks = re.findall('<button name="choice" value="([^"]+)"', page.text)
-        assert checks == [choice.words[0] for choice in catalog[task_id].menu if choice.check]
+        assert checks == ["A"]
         for step, check in enumerate(checks):
             act(client, page, step, {"choice": check})
         end = act(client, page, len(checks), APPROVE)

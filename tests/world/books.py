@@ -1,4 +1,4 @@
-"""Books for tests: one worked by hand, and small random ones."""
+"""Books for tests: one worked by hand, small random ones, and a line's own with other numbers."""
 
 from hypothesis import strategies as st
 
@@ -34,6 +34,15 @@ WORKED = Book(
         "escalate": {"payoff": [0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1]},
     },
 )
+
+
+def edited(line, folder, edits, **how):
+    text = line.shipped_book.read_text()
+    for old, new in edits.items():
+        assert old in text
+        text = text.replace(old, new, 1)
+    (folder / "book.toml").write_text(text, **how)
+    return folder / "book.toml"
 
 
 @st.composite

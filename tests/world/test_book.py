@@ -1,18 +1,11 @@
 import pytest
 
 from claimcourt import ClaimcourtError, Env
-from claimcourt.env.catalog import SHIPPED, line_of_book
+from claimcourt.env.catalog import SHIPPED
+from claimcourt.env.sources import line_of_book
 from claimcourt.lines.acceptance import review
 from claimcourt.lines.fraud.line import FraudLine
-
-TEXT = FraudLine.shipped_book.read_text()
-
-
-def edited(tmp_path, old, new, **how):
-    assert old in TEXT
-    path = tmp_path / "book.toml"
-    path.write_text(TEXT.replace(old, new), **how)
-    return path
+from tests.world.books import edited
 
 
 @pytest.mark.parametrize("line", SHIPPED)
@@ -40,7 +33,7 @@ def test_a_shipped_book_is_acceptable(line):
 )
 def test_a_malformed_book_gets_one_sentence(tmp_path, old, new, reason):
     with pytest.raises(ClaimcourtError, match=reason) as refusal:
-        line_of_book(edited(tmp_path, old, new))
+        line_of_book(edited(FraudLine, tmp_path, {old: new}))
     assert "\n" not in str(refusal.value)
 
 
@@ -50,12 +43,12 @@ def test_a_missing_book_is_named(tmp_path):
 
 
 def test_a_book_saved_on_windows_is_the_same_book(tmp_path):
-    path = edited(tmp_path, "# The Indian", "# Our", encoding="utf-8-sig", newline="\r\n")
+    path = edited(FraudLine, tmp_path, {"# The Indian": "# Our"}, encoding="utf-8-sig", newline="\r\n")
     assert line_of_book(path).digest == FraudLine().digest
 
 
 def test_a_users_rates_give_a_users_posterior(tmp_path):
-    env = Env(book=edited(tmp_path, "[0.12,  0.35, ", "[0.60,  0.35, "))
+    env = Env(book=edited(FraudLine, tmp_path, {"[0.12,  0.35, ": "[0.60,  0.35, "}))
     next(
         seed
         for seed in range(99)

@@ -8,7 +8,7 @@ from typing import Any
 
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Agent
-from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.card import Card, Mode, read_card
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
 from claimcourt.lines.options import Detail
 from claimcourt.plugins import import_object
@@ -56,10 +56,14 @@ def load_agent(
     raise ClaimcourtError(unknown("agent", name, names))
 
 
-def trained_detail(name: str) -> Detail | None:
-    """The detail that an `hf:` folder was trained on."""
-    card = read_card(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
-    return card.detail if card else None
+def card_of(name: str) -> Card | None:
+    """How an `hf:` folder was trained."""
+    return read_card(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
+
+
+def default_detail(name: str) -> Detail:
+    card = card_of(name)
+    return card.detail if card else "full"
 
 
 def weights_digest(name: str) -> str | None:

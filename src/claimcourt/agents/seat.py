@@ -30,11 +30,11 @@ class ServerLost(ClaimcourtError, ConnectionError):
 
 
 class RemoteSeat:
-    """An `agents.game.Seat` on the server at `url`. `token` defaults to CLAIMCOURT_TOKEN."""
+    """An `agents.game.Seat` on the server at `url`, which is sent CLAIMCOURT_TOKEN."""
 
-    def __init__(self, url: str, token: str | None = None) -> None:
+    def __init__(self, url: str) -> None:
         self._pool, self._prefix, self._name = _server(url)
-        self._headers = {"Content-Type": "application/json", **authorization(token)}
+        self._headers = {"Content-Type": "application/json", **authorization()}
         self._session_id: str | None = None
         self._done = False
 
@@ -85,7 +85,7 @@ class RemoteSeat:
             ) from None
 
 
-def authorization(token: str | None) -> dict[str, str]:
+def authorization(token: str | None = None) -> dict[str, str]:
     token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
     if not (token.isascii() and token.isprintable()):
         raise ClaimcourtError(f"{TOKEN_VARIABLE} must be one line of ASCII.")

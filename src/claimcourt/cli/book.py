@@ -11,7 +11,7 @@ def command(
     ] = None,
 ) -> None:
     """Check a book and print the exact figures of its reference agent."""
-    from claimcourt.env.catalog import booked_lines
+    from claimcourt.env.sources import booked_lines
     from claimcourt.lines.acceptance import review
 
     for line in booked_lines(file):

@@ -1,18 +1,14 @@
 """`claimcourt eval`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from claimcourt.errors import ClaimcourtError, explain, quoted
+from claimcourt.errors import ClaimcourtError, quoted
 
 _AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
-_FOR_THE_AGENT = (
-    "base_url", "concurrency", "mode", "native_tools", "temperature", "max_tokens", "timeout", "retries",
-)  # fmt: skip
 
 
 def command(
@@ -52,9 +48,6 @@ def command(
     """Play an agent on a set of claims, and report whether its confidence can be trusted."""
     given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
 
-    from pydantic import ValidationError
-
-    from claimcourt.agents import registry
     from claimcourt.evaluation import store
     from claimcourt.evaluation.report import text
     from claimcourt.evaluation.runner import Settings, evaluate
@@ -62,24 +55,12 @@ def command(
     index, _, count = shard.partition("/")
     if not (index.isdecimal() and count.isdecimal()):
         raise ClaimcourtError(f"--shard should be i/n, such as 1/4, and not {quoted(shard)}.")
-    given |= {
-        "shard": (index, count),
-        "detail": detail or registry.trained_detail(agent) or "full",
-        "weights": registry.weights_digest(agent),
-    }
-    if agent.startswith("openai:") and (url := base_url or os.environ.get("OPENAI_BASE_URL")):
-        from claimcourt.agents.endpoint import origin
-
-        given["endpoint"] = origin(url)
+    given["shard"] = index, count
+    chosen = {name: value for name, value in given.items() if name in Settings.model_fields}
+    settings = Settings.of(base_url=base_url, **chosen)
+    reach = {name: given[name] for name in ("base_url", "concurrency", "timeout", "retries") if name in given}
     try:
-        settings = Settings.model_validate(
-            {name: given[name] for name in Settings.model_fields.keys() & given}
-        )
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, "Bad option")) from None
-    options = {name: given[name] for name in _FOR_THE_AGENT if given.get(name, False) is not False}
-    try:
-        summary = evaluate(lambda: registry.load_agent(agent, **options), settings, out, env_url=env_url)
+        summary = evaluate(lambda: settings.load_agent(**reach), settings, out, env_url=env_url)
     except KeyboardInterrupt:
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise

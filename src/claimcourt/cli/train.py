@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from claimcourt.errors import ClaimcourtError, explain, needs_extra
+from claimcourt.errors import needs_extra
 
 _HEADLINES = ("reward", "skill", "posterior_gap", "ece", "auroc", "accuracy")
 
@@ -56,22 +56,18 @@ def command(
     """Train a model to decide claims and be calibrated, and report on it before and after."""
     given: dict[str, Any] = {**locals(), "tasks": task or None}
 
-    from pydantic import ValidationError
-
-    from claimcourt.agents.registry import trained_detail
+    from claimcourt.agents.local.card import read_card
+    from claimcourt.inputs import validated
 
     with needs_extra("train"):
         from claimcourt.training.recipe import Recipe
         from claimcourt.training.run import train
     chosen = {name: given[name] for name in Recipe.model_fields if given[name] is not None}
-    try:
-        recipe = Recipe.model_validate({name: value for name, value in chosen.items() if value is not False})
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, "Bad option")) from None
+    recipe = validated(Recipe, {name: value for name, value in chosen.items() if value is not False})
     try:
         summaries = train(recipe, out, batch=batch, env_url=env_url, wandb=wandb)
     except KeyboardInterrupt:
-        if trained_detail(f"hf:{out}"):
+        if read_card(out):
             told = f"`--agent hf:{out}` plays the adapter so far; the same command resumes."
             print(f"\nStopped. {told}", file=sys.stderr)
         raise Exit(130) from None

@@ -11,7 +11,7 @@ from claimcourt.cli.import_table import Dates, Decimal, Encoding, Sheet
 from claimcourt.errors import needs_extra, quoted
 
 if TYPE_CHECKING:
-    from claimcourt.tables.triage import Certificate
+    from claimcourt.tables.certificate import Certificate
 
 
 def command(

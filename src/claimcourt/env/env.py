@@ -5,18 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from claimcourt.env.catalog import Catalog, line_of_book
+from claimcourt.env.catalog import Catalog
 from claimcourt.env.episode import Episode
 from claimcourt.env.gaming import History, Runs
-from claimcourt.errors import ClaimcourtError, EpisodeOver, explain, unknown
+from claimcourt.env.sources import line_of_book
+from claimcourt.errors import ClaimcourtError, EpisodeOver, unknown
+from claimcourt.inputs import validated
 from claimcourt.lines.actions import Action
 from claimcourt.lines.fraud.case import FraudCase
 from claimcourt.lines.fraud.claim import Claim
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 
+_OPTIONS = Options.model_fields
 _SEED_BITS = 53  # all that a JSON number holds exactly
 
 
@@ -32,7 +33,7 @@ class Env:
     ) -> None:
         self.catalog = catalog or Catalog()
         if book is not None:
-            self.catalog = Catalog([*self.catalog.values(), line_of_book(book)])
+            self.catalog = Catalog([*self.catalog.values(), line_of_book(book, self.catalog)])
         self.episode: Episode | None = None
         self._runs = Runs() if runs is None else runs
         self._history = History()
@@ -55,12 +56,10 @@ class Env:
 
 def read_options(options: Mapping[str, Any]) -> Options:
     """Validate the options of a reset. None leaves an option at its default."""
-    try:
-        return Options.model_validate({name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        if stray := options.keys() - Options.model_fields.keys():
-            raise ClaimcourtError(unknown("option", min(stray), Options.model_fields)) from None
-        raise ClaimcourtError(explain(error, "Bad option")) from None
+    chosen = {name: value for name, value in options.items() if value is not None}
+    if not chosen.keys() <= _OPTIONS.keys():
+        raise ClaimcourtError(unknown("option", min(chosen.keys() - _OPTIONS), _OPTIONS))
+    return validated(Options, chosen)
 
 
 def generate_claim(seed: int | None = None, **options: Any) -> Claim:

@@ -16,9 +16,12 @@ from claimcourt.world.confidence import as_label, as_number, oriented
 
 
 class Episode:
-    """Holds the truth. Only `observation` is for the agent's eyes."""
+    """Holds the truth. Only `observation` is for the agent's eyes.
 
-    def __init__(self, line: Line, options: Options, seed: int, history: History) -> None:
+    With no `history` it bears no gaming penalty, so its score does not depend on the order of play.
+    """
+
+    def __init__(self, line: Line, options: Options, seed: int, history: History | None = None) -> None:
         self.line, self.options, self.seed = line, options, seed
         self.task = line.tasks[options.task_id]
         for slicer in SLICERS:
@@ -32,7 +35,7 @@ class Episode:
         self.costs = 0.0
         self.illegal = 0
         self.outcome: rewards.Outcome | None = None
-        self._history = history
+        self._history = history or History()
         self._paid = 0.0
         self.intake = self.case.intake()
         if options.manual and self.case.plan:

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.intervals import Metric
+from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import estimates, notes
 from claimcourt.evaluation.run import Run, read_run
-from claimcourt.evaluation.settings import Manifest
 
 # These change who plays, what it is shown or how long it goes on, and leave each seed's claim as it is.
 _FREE = (

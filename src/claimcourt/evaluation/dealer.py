@@ -1,15 +1,14 @@
 """From a choice of claims to their games."""
 
+from copy import copy
 from typing import Any
 
-from pydantic import ValidationError
-
 from claimcourt.agents.game import Game
-from claimcourt.env.catalog import open_task
 from claimcourt.env.episode import Episode
-from claimcourt.env.gaming import History
-from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.env.sources import open_task
 from claimcourt.evaluation.settings import Claims
+from claimcourt.inputs import validated
+from claimcourt.lines.options import Difficulty
 
 
 class Dealer:
@@ -19,16 +18,21 @@ class Dealer:
         catalog, task_id = open_task(claims.task, claims.book)
         self.line, self.options, self._env_url = catalog.line(task_id), claims.options(task_id), env_url
         self.seeds = claims.seeds(self.line.size(claims.split))
-        self.episode(self.seeds[0])
+        self.has_book = self.episode(self.seeds[0]).case.plan is not None
 
     @classmethod
     def of(cls, env_url: str | None = None, /, **claims: Any) -> "Dealer":
         """`claims` are the fields of `Claims`, which are the options of `claimcourt eval`."""
-        try:
-            chosen = Claims.model_validate(claims)
-        except ValidationError as error:
-            raise ClaimcourtError(explain(error, "Bad option")) from None
-        return cls(chosen, env_url)
+        return cls(validated(Claims, claims), env_url)
+
+    def for_training(self, difficulty: Difficulty | None = None) -> "Dealer":
+        """These claims, or those of one difficulty, scored by default without the noise of outcomes."""
+        dealer, options = copy(self), self.options
+        reward = options.reward or ("expected" if self.has_book else None)
+        changes = {"reward": reward, "difficulty": difficulty or options.difficulty}
+        dealer.options = options.model_copy(update=changes)
+        dealer.episode(self.seeds[0])
+        return dealer
 
     def game(self, seed: int) -> Game:
         if self._env_url is None:
@@ -38,5 +42,4 @@ class Dealer:
         return Game(self.episode(seed), RemoteSeat(self._env_url))
 
     def episode(self, seed: int) -> Episode:
-        # Alone in its history, so that no score depends on the order of play.
-        return Episode(self.line, self.options, seed, History())
+        return Episode(self.line, self.options, seed)

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-from tqdm import tqdm
 
 from claimcourt.agents.conversation import Message, opening, plain
 from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.prompt import tool_schemas
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
+from claimcourt.evaluation.progress import progress
+from claimcourt.saving import staged
 
 CLAIMS, DEMONSTRATIONS = "claims.jsonl", "demonstrations.jsonl"
 
@@ -23,30 +22,26 @@ def export(agent: Agent, dealer: Dealer, out: str | Path, *, native_tools: bool 
     for name in (CLAIMS, DEMONSTRATIONS):
         if (out / name).exists():
             raise ClaimcourtError(f"{out / name} already exists; remove it, or choose another folder.")
-    out.mkdir(parents=True, exist_ok=True)
     tools = {"tools": tool_schemas(dealer.line)} if native_tools else {}
     # Enough to deal the claim again: `Env().reset(seed=row["seed"], **row["options"])`.
     options = dealer.options.model_dump(exclude_none=True)
-    games = tqdm(agent.play(map(dealer.game, dealer.seeds)), total=len(dealer.seeds), unit=" claims", delay=1)
-    with TemporaryDirectory(dir=out, prefix=".export-") as draft:
-        with (
-            Path(draft, CLAIMS).open("w", encoding="utf-8") as claims,
-            Path(draft, DEMONSTRATIONS).open("w", encoding="utf-8") as demonstrations,
-        ):
-            for game in games:
-                case = game.episode.case
-                if game.failure:
-                    raise ClaimcourtError(f"Nothing was exported. {game.failure}")
-                row = {"format": 1, "seed": game.episode.seed, "options": options, "claim_id": case.claim_id}
-                truth = {"ground_truth": case.ground_truth, "payable": case.payable}
-                prompt = opening(game, native_tools=native_tools)
-                messages = [*prompt, *_turns(game, native_tools)][:-1]  # it ends on the agent's last word
-                played = {"messages": messages, "posterior": game.observation.metadata["posterior"]}
-                print(json.dumps(row | {"prompt": prompt} | truth | tools, ensure_ascii=False), file=claims)
-                if game.observation.status == "decided":
-                    print(json.dumps(row | played | tools, ensure_ascii=False), file=demonstrations)
-        for name in (CLAIMS, DEMONSTRATIONS):
-            Path(draft, name).replace(out / name)
+    with (
+        staged(out, CLAIMS, DEMONSTRATIONS) as draft,
+        (draft / CLAIMS).open("w", encoding="utf-8") as claims,
+        (draft / DEMONSTRATIONS).open("w", encoding="utf-8") as demonstrations,
+    ):
+        for game in progress("Playing", agent.play(map(dealer.game, dealer.seeds)), total=len(dealer.seeds)):
+            case = game.episode.case
+            if game.failure:
+                raise ClaimcourtError(f"Nothing was exported. {game.failure}")
+            row = {"format": 1, "seed": game.episode.seed, "options": options, "claim_id": case.claim_id}
+            truth = {"ground_truth": case.ground_truth, "payable": case.payable}
+            prompt = opening(game, native_tools=native_tools)
+            messages = [*prompt, *_turns(game, native_tools)][:-1]  # it ends on the agent's last word
+            played = {"messages": messages, "posterior": game.observation.metadata["posterior"]}
+            print(json.dumps(row | {"prompt": prompt} | truth | tools, ensure_ascii=False), file=claims)
+            if game.observation.status == "decided":
+                print(json.dumps(row | played | tools, ensure_ascii=False), file=demonstrations)
     return len(dealer.seeds)
 
 

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from statistics import fmean
 
 from dotenv import dotenv_values
 
+from claimcourt.agents.access import origin
 from claimcourt.agents.conversation import PATIENCE
-from claimcourt.agents.endpoint import EndpointAgent, origin
+from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.lines.freight.line import FIXED
 
+ENV_FILE = ".env"
 TEMPERATURE = 0.1
 SUCCESS = 0.5
 
@@ -30,12 +31,12 @@ _FALLBACK = {
 }
 
 
-def configured_agent(max_tokens: int | None = None, env_file: Path = Path(".env")) -> EndpointAgent:
-    """The model that the environment names, or else `env_file`."""
+def configured_agent(max_tokens: int | None = None) -> EndpointAgent:
+    """The model that the environment names, or else ENV_FILE."""
     try:
-        saved = _set(dotenv_values(env_file, encoding="utf-8-sig"))
+        saved = _set(dotenv_values(ENV_FILE, encoding="utf-8-sig"))
     except UnicodeDecodeError:
-        raise ClaimcourtError(f"{env_file} is not UTF-8 text; save it as UTF-8.") from None
+        raise ClaimcourtError(f"{ENV_FILE} is not UTF-8 text; save it as UTF-8.") from None
     exported = _set(os.environ)
     values = saved | exported
     # A key goes with the address that it was set beside: a shell's HF_TOKEN is not for the file's host.
@@ -49,7 +50,7 @@ def configured_agent(max_tokens: int | None = None, env_file: Path = Path(".env"
     if not key:
         missing.append("HF_TOKEN (or API_KEY)")
     if missing:
-        raise ClaimcourtError(f"Set {', '.join(missing)} in the environment or in {env_file}.")
+        raise ClaimcourtError(f"Set {', '.join(missing)} in the environment or in {ENV_FILE}.")
     return EndpointAgent(
         values["MODEL_NAME"],
         base_url=values["API_BASE_URL"],

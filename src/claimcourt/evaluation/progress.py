@@ -7,7 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress(doing: str, seeds: Iterable[int] | None = None, **counts: int) -> Any:
+def progress(doing: str, episodes: Iterable[object] | None = None, **counts: int) -> Any:
     """Quick work shows none, and a log gets a line every ten seconds."""
     interval = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(seeds, doing, unit=" episodes", delay=1, mininterval=interval, **counts)
+    return tqdm(episodes, doing, unit=" episodes", delay=1, mininterval=interval, **counts)

@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
 from claimcourt.env.episode import Episode
+from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.regret import Lost, lost, turns_spent
-from claimcourt.evaluation.settings import Manifest
 from claimcourt.lines.types import Settlement
 from claimcourt.world.confidence import Label
 from claimcourt.world.plan import Plan
@@ -28,7 +28,7 @@ class Step(TypedDict):
     """The exact probability that the claim is payable, after this step."""
 
 
-class Refusal(TypedDict):
+class Unreadable(TypedDict):
     """A reply that could not be read, after so many turns."""
 
     turn: int
@@ -76,7 +76,7 @@ class Record(TypedDict):
     steps: int
     costs: float
     illegal: int
-    refused: list[Refusal]
+    refused: list[Unreadable]
     usage: Usage
     lost: Lost | None
     reference: Reference | None
@@ -127,7 +127,7 @@ def record(game: Game) -> Record:
         steps=outcome.steps,
         costs=outcome.costs,
         illegal=episode.illegal,
-        refused=[Refusal(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
+        refused=[Unreadable(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
         usage=usage(game),
         lost=lost(episode, outcome, plan) if plan else None,
         reference=_reference(episode, plan) if plan else None,

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimcourt.evaluation import store
+from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.record import Record, avoidable
 from claimcourt.evaluation.regret import total
-from claimcourt.evaluation.settings import Manifest
 from claimcourt.lines.decisions import Escalate
 from claimcourt.world.world import Floats
 

@@ -4,16 +4,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from claimcourt import saving
 from claimcourt.agents.game import Agent, Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.dealer import Dealer
+from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import Summary, summarise
 from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, record, usage
 from claimcourt.evaluation.report import write_runs
 from claimcourt.evaluation.run import read_run
-from claimcourt.evaluation.settings import Manifest
 from claimcourt.evaluation.settings import Settings as Settings
 
 FAILURES_AT_START = 10
@@ -48,10 +49,10 @@ def evaluate(
         except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
             cause = str(error)
         # Put in seed order, a resumed run's log equals an unbroken one's.
-        with store.replacing(out / store.EPISODES) as ordered:
+        with saving.replacing(out / store.EPISODES) as ordered:
             run = read_run([out], manifest, store.records([out], manifest, ordered))
         summary = summarise(run)
-        store.write(out / store.SUMMARY, summary.model_dump_json(indent=2))
+        saving.write(out / store.SUMMARY, summary.model_dump_json(indent=2))
         write_runs([run], out / store.REPORT)
     if cause:
         raise ClaimcourtError(f"{cause.rstrip('.')}. The same command resumes the run.")

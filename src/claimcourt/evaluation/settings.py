@@ -1,17 +1,18 @@
-"""What a run is asked to do, and the record of it that its folder keeps."""
+"""What a run is asked to do: which claims, and who plays them."""
 
-import platform
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from claimcourt import __version__
-from claimcourt.env.episode import Episode
+from claimcourt.agents import registry
+from claimcourt.agents.access import named_host
+from claimcourt.agents.game import Agent
+from claimcourt.agents.local.card import Mode
+from claimcourt.inputs import validated
 from claimcourt.lines.actions import Name
-from claimcourt.lines.decisions import Escalate
 from claimcourt.lines.options import (
     Cover,
     Detail,
@@ -76,12 +77,30 @@ class Settings(Claims):
     shard: tuple[int, int] = (1, 1)
     weights: str | None = None
     """A hash of a trained folder's weights or a `py:` agent's module, which may change under one name."""
-    mode: Literal["menu", "free"] | None = None
+    mode: Mode | None = None
     endpoint: str | None = None
     """The host of an `openai:` agent: two servers may give different models one name."""
     native_tools: bool = False
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
+
+    @classmethod
+    def of(cls, agent: str, base_url: str | None = None, **chosen: Any) -> "Settings":
+        """As `claimcourt eval` has them: with the `weights`, `endpoint` and `detail` of the named agent."""
+        known = {
+            "agent": agent,
+            "detail": registry.default_detail(agent),
+            "weights": registry.weights_digest(agent),
+            "endpoint": named_host(base_url) if agent.startswith("openai:") else None,
+        }
+        return validated(cls, known | chosen)
+
+    def load_agent(self, **options: Any) -> Agent:
+        """The agent as these settings have it. `options` are any others of `registry.load_agent`."""
+        own = self.model_dump(
+            include={"mode", "native_tools", "temperature", "max_tokens"}, exclude_defaults=True
+        )
+        return registry.load_agent(self.agent, **own, **options)
 
     @field_validator("shard")
     @classmethod
@@ -91,65 +110,3 @@ class Settings(Claims):
         if not 0 <= index <= count or count < 1:
             raise ValueError("should be i/n, with i from 1 to n")
         return index or count, count
-
-
-class Manifest(BaseModel):
-    """`run.json`: all that scoring needs beside the episodes, so that a folder stands alone."""
-
-    model_config = ConfigDict(frozen=True)
-
-    format: Literal[1] = 1
-    settings: Settings
-    versions: dict[str, str]
-    line: str
-    digest: str
-    """The hash of the book or table."""
-    task_id: str
-    scheme: Scheme
-    planned: int
-    """The episodes of the whole run, over all of its shards."""
-    max_steps: int
-    is_slice: bool
-    needs_confidence: bool
-    forbids_high: bool
-    can_refer: bool
-
-    @classmethod
-    def of(cls, settings: Settings, episode: Episode) -> "Manifest":
-        """`episode` is any one of the run's."""
-        line, task, options = episode.line, episode.task, episode.options
-        if settings.task != task.task_id and Path(settings.task).is_dir():
-            settings = settings.model_copy(update={"task": str(Path(settings.task).resolve())})
-        return cls(
-            settings=settings,
-            versions={"claimcourt": __version__, "python": platform.python_version()},
-            line=line.name,
-            digest=line.digest,
-            task_id=task.task_id,
-            scheme=episode.scheme,
-            planned=len(settings.seeds(line.size(options.split))),
-            max_steps=task.max_steps,
-            is_slice=task.is_slice or options.narrows,
-            needs_confidence=task.needs_confidence,
-            forbids_high=task.forbids_high,
-            can_refer=Escalate.name in line.tools,
-        )
-
-    def terms(self) -> dict[str, Any]:
-        """What two runs may differ in. A book or table counts by its content, wherever it lies."""
-        return {
-            **self.settings.model_dump(exclude={"label", "book"}),
-            "task": self.task_id,
-            "reward": self.scheme,
-            "episodes": self.planned,
-            "book or table": self.digest,
-            "claimcourt version": self.versions["claimcourt"],
-        }
-
-    def difference(self, other: "Manifest", allowed: Sequence[str] = ()) -> str | None:
-        """The first term, other than those `allowed`, in which the two differ."""
-        theirs = other.terms()
-        for name, ours in self.terms().items():
-            if name not in allowed and ours != theirs[name]:
-                return f"{name} ({ours!r} against {theirs[name]!r})"
-        return None

@@ -2,20 +2,21 @@
 
 import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from claimcourt.env.gaming import History
-from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, Record, with_gaming
-from claimcourt.evaluation.settings import Manifest
+from claimcourt.inputs import read_stored
+from claimcourt.saving import locked, write
 
 MANIFEST, EPISODES, FAILURES = "run.json", "episodes.jsonl", "failures.jsonl"
 SUMMARY, COMPARISON, REPORT = "summary.json", "comparison.json", "report.html"
@@ -33,10 +34,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise ClaimcourtError(
             f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.{hint}"
         )
-    try:
-        return Manifest.model_validate_json(path.read_bytes().removeprefix(BOM_UTF8))
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, f"{path} cannot be read by this version")) from None
+    return read_stored(path, Manifest)
 
 
 def check_free(folder: Path, manifest: Manifest) -> None:
@@ -62,36 +60,12 @@ def _has_results(folder: Path) -> bool:
 @contextmanager
 def reserved(folder: Path, manifest: Manifest) -> Iterator[None]:
     """Keep the folder for this run, and for this process alone."""
-    from filelock import FileLock, Timeout
-
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise ClaimcourtError(f"Another run is writing to {folder}; wait, or choose another --out.") from None
-    with lock:
+    with locked(folder):
         check_free(folder, manifest)
         if (folder / MANIFEST).exists() and read_manifest(folder).difference(manifest):
             (folder / FAILURES).unlink(missing_ok=True)  # all that the other run left
         write(folder / MANIFEST, manifest.model_dump_json(indent=2))
         yield
-
-
-def write(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(f"{text}\n".encode(errors="replace"))  # a model's text may hold half of a surrogate pair
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

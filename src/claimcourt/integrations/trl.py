@@ -36,18 +36,13 @@ class Court:
 def grpo_environment(**claims: Any) -> tuple[Dataset, type[Court]]:
     """A `train_dataset` and its `environment_factory`. `claims` are the options of `claimcourt eval`.
 
-    By default they come from `train`, and are scored by `expected` where the task is otherwise `proper`.
+    By default they come from `train`, and are scored by `expected` where the task has a book.
     """
-    claims = {"split": "train", "episodes": 10_000} | claims
-    dealer = Dealer.of(**claims)
-    line, task = dealer.line, dealer.line.tasks[dealer.options.task_id]
-    if task.reward == "proper" and "expected" in line.schemes(task):
-        dealer = Dealer.of(**{"reward": "expected"} | claims)
+    dealer = Dealer.of(**{"split": "train", "episodes": 10_000} | claims).for_training()
+    line = dealer.line
     system = system_prompt(line, dealer.options.detail, native_tools=True)
-    prompt = [
-        {"role": "system", "content": system},
-        {"role": "user", "content": ""},
-    ]  # TRL appends the intake
+    # TRL appends the intake to the empty message.
+    prompt = [{"role": "system", "content": system}, {"role": "user", "content": ""}]
     dataset = Dataset.from_dict({"prompt": [prompt] * len(dealer.seeds), "seed": list(dealer.seeds)})
     tools = {tool["function"]["name"]: _method(**tool["function"]) for tool in tool_schemas(line)}
     return dataset, type("Court", (Court,), {"_dealer": dealer, **tools})

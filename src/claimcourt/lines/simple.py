@@ -3,29 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 from claimcourt.errors import ClaimcourtError, unknown
 from claimcourt.lines import decisions
-from claimcourt.lines.actions import Name, Tool
+from claimcourt.lines.actions import Tool
 from claimcourt.lines.booked import BookedLine
+from claimcourt.lines.checks import RunCheck, choice
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Detail, Options, Scheme
 from claimcourt.lines.types import Case, Choice, Move, Settlement, Task, illegal
+from claimcourt.world.book import Book, read_book
 from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
 from claimcourt.world.world import World
 
 Wordings = tuple[list[str], list[str]]
 """The ways to tell that a finding is absent, and that it is present. `brief` uses the first of each."""
-
-
-class RunCheck(Tool):
-    """See what one check shows."""
-
-    name = "run_check"
-
-    check: Name
 
 
 @dataclass(eq=False, kw_only=True)
@@ -65,8 +60,8 @@ class SimpleLine(BookedLine):
     """A sentence that tells the model what it is deciding."""
     wordings: ClassVar[Mapping[str, Wordings]]
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, book: Book | None = None) -> None:
+        super().__init__(book)
         book = self.book
         for name in book.findings:
             ways = self.wordings.get(name, ())
@@ -118,8 +113,14 @@ class SimpleLine(BookedLine):
 
     @cached_property
     def menu(self) -> Sequence[Choice]:
-        checks = [
-            Choice((name,), {"action_type": RunCheck.name, "parameters": {"check": name}}, check=name)
-            for name in self.book.checks
-        ]
-        return (*checks, *(choice for choice in decisions.MENU if choice.decision in self.tools))
+        endings = (entry for entry in decisions.MENU if entry.decision in self.tools)
+        return (*(choice(name, name) for name in self.book.checks), *endings)
+
+
+def unworded(path: Path) -> SimpleLine:
+    """The line of a book that has no words yet, so that its rates can be tuned first."""
+    book = read_book(path)
+    wordings = {name: ([f"No {name}."], [f"{name}."]) for name in book.findings}
+    fields = {"name": book.line, "shipped_book": path, "job": "", "wordings": wordings}
+    line: type[SimpleLine] = type("Unworded", (SimpleLine,), fields)
+    return line()

@@ -1,12 +1,13 @@
 """What the operator, never a client, puts on a server: books, tables, advocates and agents to watch."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from claimcourt.agents.game import Agent
-from claimcourt.agents.registry import load_agent, trained_detail
-from claimcourt.env.catalog import Catalog, line_of_book, open_task
+from claimcourt.agents.registry import default_detail, load_agent
+from claimcourt.env.catalog import Catalog
+from claimcourt.env.sources import added_line, line_of_book
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Detail
@@ -15,19 +16,13 @@ from claimcourt.lines.types import Line
 
 def offered(
     books: Iterable[Path] = (),
-    tables: Iterable[str] = (),
+    tasks: Iterable[str] = (),
     advocate: str | None = None,
     base_url: str | None = None,
 ) -> Catalog:
     """The shipped tasks and the operator's, planned now so that no client waits for it."""
-    lines: list[Line] = [line_of_book(path) for path in books]
-    for folder in tables:
-        catalog, task_id = open_task(folder)
-        if catalog[task_id] is not Catalog().get(task_id):  # a shipped task is on offer anyway
-            lines.append(catalog[task_id])
-    tasks = [task_id for line in lines for task_id in line.tasks]
-    if twice := [task_id for task_id in tasks if tasks.count(task_id) > 1]:
-        raise ClaimcourtError(f"Two of these books or tables are both for the task {twice[0]}; give one.")
+    added = _each_once([line for task in tasks if (line := added_line(task))])
+    lines = [*added, *_each_once([line_of_book(path, Catalog(added)) for path in books])]
     if advocate:
         from claimcourt.agents.advocate import ModelAdvocate
 
@@ -40,6 +35,13 @@ def offered(
     return catalog
 
 
+def _each_once(lines: Sequence[Line]) -> Sequence[Line]:
+    tasks = [task_id for line in lines for task_id in line.tasks]
+    if twice := [task_id for task_id in tasks if tasks.count(task_id) > 1]:
+        raise ClaimcourtError(f"Two of these books or tables are both for the task {twice[0]}; give one.")
+    return lines
+
+
 def in_space() -> bool:
     return "SPACE_ID" in os.environ
 
@@ -49,7 +51,7 @@ def watched(names: Iterable[str] = (), base_url: str | None = None) -> dict[str,
     agents: dict[str, tuple[Agent, Detail]] = {}
     for name in names:
         shown = Path(name.removeprefix("hf:")).name
-        agents[shown] = load_agent(name, base_url=base_url), trained_detail(name) or "full"
+        agents[shown] = load_agent(name, base_url=base_url), default_detail(name)
     model, url, key = (os.environ.get(name, "") for name in ("MODEL_NAME", "API_BASE_URL", "HF_TOKEN"))
     if in_space() and model and url:
         agents[model] = load_agent(f"openai:{model}", base_url=url, api_key=key), "full"

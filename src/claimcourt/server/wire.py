@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from pydantic_core import from_json
 from typing_extensions import NotRequired, TypedDict
 
 from claimcourt.env.env import read_options
-from claimcourt.errors import ClaimcourtError, EpisodeOver, explain
+from claimcourt.errors import ClaimcourtError, EpisodeOver
+from claimcourt.inputs import validated
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import Options
 
@@ -86,8 +87,5 @@ def as_object(value: object, subject: str) -> dict[str, Any]:
 def read_reset(fields: Mapping[str, Any]) -> tuple[Options, Names]:
     if fields.keys().isdisjoint(_NAMES):
         return read_options(fields), _UNNAMED
-    try:
-        names = Names.model_validate(fields)
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, "Bad option")) from None
+    names = validated(Names, fields)
     return read_options({name: value for name, value in fields.items() if name not in _NAMES}), names

@@ -14,6 +14,8 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from numpy.typing import NDArray
 from scipy.stats import binom, nbinom
 
+from claimcourt.world.world import Floats
+
 CONFIDENCE = 0.95
 MOST_CLAIMS = 10_000_000
 TELLING = 20
@@ -21,7 +23,6 @@ TELLING = 20
 
 _MOST_CANDIDATES = 40
 
-Floats = NDArray[np.float64]
 Counts = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 

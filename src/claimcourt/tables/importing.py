@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.lines.table.spec import SPEC, find_column, spec_text
 from claimcourt.lines.table.store import CLAIM, PAYABLE, ROWS, TEST, Column, Layout, read_layout, write_rows
+from claimcourt.saving import staged
 from claimcourt.tables import leaks
 from claimcourt.tables.cells import Reading, filled, read_columns
 from claimcourt.tables.labels import Label, read_labels
@@ -168,11 +168,8 @@ def _may_write(out: Path) -> None:
 
 
 def _write(out: Path, rows: pl.DataFrame, layout: Layout) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out) as staging:
-        write_rows(Path(staging, ROWS), rows, layout)
-        Path(staging, SPEC).write_bytes(layout.first_spec.encode())
-        # In this order, an import that is killed never leaves one table's spec beside another's rows.
+    with staged(out, ROWS, SPEC) as draft:
+        write_rows(draft / ROWS, rows, layout)
+        (draft / SPEC).write_bytes(layout.first_spec.encode())
+        # First, so that an import that is killed never leaves one table's spec beside another's rows.
         (out / SPEC).unlink(missing_ok=True)
-        for name in (ROWS, SPEC):
-            Path(staging, name).replace(out / name)

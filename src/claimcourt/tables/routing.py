@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
-from tqdm import tqdm
 
 from claimcourt.agents.game import Agent, Game
 from claimcourt.env.episode import Episode
-from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, quoted
+from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.runner import FAILURES_AT_START
 from claimcourt.lines.options import Options
 from claimcourt.lines.table.line import TableLine
@@ -49,9 +48,9 @@ class NewClaims:
         stated: list[float | None] = [None] * len(doubts)
         seeds = range(len(doubts))
         options = options.model_copy(update={"salt": ""})  # so that a seed is a row
-        games = (Game(Episode(self.line, options, seed, History())) for seed in seeds)
+        games = (Game(Episode(self.line, options, seed)) for seed in seeds)
         failures = []
-        for game in tqdm(agent.play(games), total=len(seeds), unit=" claims", delay=1, disable=None):
+        for game in progress("Routing", agent.play(games), total=len(seeds)):
             seed, outcome = game.episode.seed, game.episode.outcome
             if game.failure:
                 failures.append(game.failure)

@@ -1,67 +1,23 @@
 """From an evaluation run on a table: which claims can be approved without a person, and at what error."""
 
 from pathlib import Path
-from typing import Literal
 
-import polars as pl
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from claimcourt import saving
+from claimcourt.agents.access import origin
 from claimcourt.agents.game import Agent
-from claimcourt.agents.local.card import read_card
-from claimcourt.agents.registry import load_agent, weights_digest
+from claimcourt.agents.registry import card_of, weights_digest
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
-from claimcourt.evaluation.settings import Manifest, Settings
+from claimcourt.evaluation.manifest import Manifest
+from claimcourt.evaluation.settings import Settings
 from claimcourt.lines.table.line import TableLine
-from claimcourt.tables import certify
+from claimcourt.tables.certificate import Certificate, Routed, certificate_of
 from claimcourt.tables.routing import NewClaims
 from claimcourt.tables.sheet import Hints
 
 CERTIFICATE, DECISIONS = "triage.json", "decisions.csv"
-CAVEAT = (
-    "The labels are past decisions, not proof of fraud, and the bound holds only while new claims are "
-    "like these. No claim is denied: all that are not approved go to a person."
-)
-
-
-class Money(BaseModel):
-    column: str
-    approved: float
-    wrongly_approved: float
-    unknown: int
-    """Approved claims that have no amount."""
-
-
-class Routed(BaseModel):
-    approve: int
-    review: int
-    doubts: dict[str, int]
-    """Why claims went to review whatever their probability, and how many for each reason."""
-    notes: tuple[str, ...]
-
-
-class Certificate(BaseModel):
-    """`triage.json`. The counts are of the run's distinct claims."""
-
-    format: Literal[1] = 1
-    agent: str
-    digest: str
-    max_error: float
-    confidence: float = certify.CONFIDENCE
-    claims: int
-    unplayed: int
-    """Rows of the `test` split that the run did not score."""
-    threshold: float | None
-    """Approve a claim whose probability is above this. None where nothing can be certified."""
-    approved: int
-    wrongly_approved: int
-    automated: float
-    money: Money | None
-    lowest_error: float | None
-    more_claims: int | None
-    """Where nothing is certified: about how many more it would take, or None if no number would."""
-    new_claims: Routed | None = None
-    caveat: str = CAVEAT
 
 
 def triage(
@@ -85,7 +41,7 @@ def triage(
     manifest = store.read_manifest(run)
     line = _held_out(run, manifest, task)
     _may_write(out, None if claims is None else Path(claims))
-    certificate = _certificate(run, manifest, line, max_error)
+    certificate = certificate_of(run, manifest, line, max_error)
     out.mkdir(parents=True, exist_ok=True)
     if claims is not None:
         new = NewClaims(Path(claims), line, hints or Hints())
@@ -96,10 +52,9 @@ def triage(
         certificate.new_claims = Routed(
             approve=approve, review=len(routed) - approve, doubts=doubts, notes=new.notes
         )
-        with store.replacing(out / DECISIONS) as file:
+        with saving.replacing(out / DECISIONS) as file:
             new.write(routed, file)
-    with store.replacing(out / CERTIFICATE) as file:
-        file.write(certificate.model_dump_json(indent=2).encode() + b"\n")
+    saving.write(out / CERTIFICATE, certificate.model_dump_json(indent=2))
     return certificate
 
 
@@ -119,7 +74,7 @@ def _held_out(run: Path, manifest: Manifest, task: str | Path | None) -> TableLi
         raise ClaimcourtError(
             f"The rows or the spec in {line.folder} are not those of {run}; run eval again."
         )
-    card = read_card(Path(settings.agent.removeprefix("hf:"))) if settings.agent.startswith("hf:") else None
+    card = card_of(settings.agent)
     if card and set(card.tables) - {line.digest}:
         raise ClaimcourtError(
             f"{settings.agent} was fitted on another import or spec, and may have seen these test rows; "
@@ -128,67 +83,14 @@ def _held_out(run: Path, manifest: Manifest, task: str | Path | None) -> TableLi
     return line
 
 
-def _certificate(run: Path, manifest: Manifest, line: TableLine, max_error: float) -> Certificate:
-    options, amount = manifest.settings.options(manifest.task_id), line.spec.amount
-    played = pl.DataFrame(
-        [
-            (
-                r["claim_id"],
-                r["stated"] or 0.0,
-                r["payable"],
-                amount and line.deal(options, r["seed"]).cells[amount],
-            )
-            for r in store.records([run], manifest)
-        ],
-        {"claim": pl.String, "stated": pl.Float64, "payable": pl.Boolean, "amount": pl.Float64},
-        orient="row",
-    )
-    if played.is_empty():
-        raise ClaimcourtError(f"{run} has no scored episodes.")
-    distinct = played.unique("claim", keep="first")  # a duplicate row is no further evidence
-    stated, payable = distinct["stated"].to_numpy(), distinct["payable"].to_numpy()
-    threshold = certify.certify(stated, payable, max_error)
-    needed = certify.claims_needed(stated, payable, max_error) if threshold is None else None
-    approved = distinct.clear() if threshold is None else distinct.filter(pl.col("stated") > threshold)
-    wrong = approved.filter(~pl.col("payable"))
-    money = None
-    if amount:
-        money = Money(
-            column=amount,
-            approved=round(float(approved["amount"].sum()), 2),
-            wrongly_approved=round(float(wrong["amount"].sum()), 2),
-            unknown=approved["amount"].null_count(),
-        )
-    return Certificate(
-        agent=manifest.settings.agent,
-        digest=manifest.digest,
-        max_error=max_error,
-        claims=len(distinct),
-        unplayed=line.size("test") - len(played),
-        threshold=threshold,
-        approved=len(approved),
-        wrongly_approved=len(wrong),
-        automated=len(approved) / len(distinct),
-        money=money,
-        lowest_error=certify.lowest_error(stated, payable),
-        more_claims=needed and needed - len(distinct),
-    )
-
-
 def _agent(settings: Settings, base_url: str | None) -> Agent:
     """The agent as the run had it, since the certificate covers no other."""
     if settings.weights and settings.weights != weights_digest(settings.agent):
         raise ClaimcourtError(f"{settings.agent} has moved or changed since the run; run eval again.")
-    if settings.endpoint or base_url:
-        from claimcourt.agents.endpoint import origin
-
-        if (base_url and origin(base_url)) != settings.endpoint:
-            where = settings.endpoint or "the default endpoint"
-            raise ClaimcourtError(f"The run's agent was at {where}; give the same --base-url as to eval.")
-    options = settings.model_dump(
-        include={"mode", "native_tools", "temperature", "max_tokens"}, exclude_defaults=True
-    )
-    return load_agent(settings.agent, base_url=base_url, **options)
+    if (base_url and origin(base_url)) != settings.endpoint:
+        where = settings.endpoint or "the default endpoint"
+        raise ClaimcourtError(f"The run's agent was at {where}; give the same --base-url as to eval.")
+    return settings.load_agent(base_url=base_url)
 
 
 def _may_write(out: Path, claims: Path | None) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -10,6 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers.pytorch_utils import Conv1D
 
 from claimcourt.agents.local.card import CARD, Card
+from claimcourt.saving import staged
 
 
 def attach(model: Any, rank: int, layers: int | None) -> Any:
@@ -27,8 +27,6 @@ def attach(model: Any, rank: int, layers: int | None) -> Any:
 
 def save(model: Any, card: Card, folder: Path) -> None:
     """Each file is swapped in whole, so a kill at any moment leaves an adapter that loads."""
-    with TemporaryDirectory(dir=folder, prefix=".saving-") as draft:
-        (Path(draft) / CARD).write_text(card.model_dump_json(indent=2))
-        model.save_pretrained(draft, save_embedding_layers=False)
-        for name in (CARD, "adapter_model.safetensors", "adapter_config.json"):
-            (Path(draft) / name).replace(folder / name)
+    with staged(folder, CARD, "adapter_model.safetensors", "adapter_config.json") as draft:
+        (draft / CARD).write_text(card.model_dump_json(indent=2))
+        model.save_pretrained(str(draft), save_embedding_layers=False)

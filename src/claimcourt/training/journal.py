@@ -7,6 +7,7 @@ from typing import Any, Literal
 import torch
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
+from claimcourt.saving import replacing
 from claimcourt.training.recipe import Recipe
 
 Phase = Literal["imitation", "grpo"]
@@ -35,11 +36,10 @@ class Journal:
 
 def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch.optim.Optimizer) -> None:
     """One file, swapped in whole, so that the weights and the journal always agree."""
-    draft = folder / f"{CHECKPOINT}.part"
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
     state = {"format": 1, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
-    torch.save(state, draft)
-    draft.replace(folder / CHECKPOINT)
+    with replacing(folder / CHECKPOINT) as file:
+        torch.save(state, file)
 
 
 def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] | None]:

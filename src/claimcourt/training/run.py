@@ -1,18 +1,15 @@
 """A whole training run: evaluate, learn, evaluate again, report."""
 
-import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import PartialState
-from filelock import FileLock, Timeout
 
-from claimcourt import __version__
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import Card, read_card
@@ -22,6 +19,7 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
+from claimcourt.training.folder import About, check_free, reserved
 from claimcourt.training.journal import Journal
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs
@@ -29,7 +27,6 @@ from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
 from claimcourt.training.watcher import Watcher
 
-RECIPE = "recipe.json"
 _WAIT = timedelta(hours=12)  # the other processes wait while the main one evaluates
 
 
@@ -52,13 +49,9 @@ def train(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
         )
     schedule = Schedule(recipe, env_url)
-    about = {
-        "format": 1,
-        "version": __version__,
-        "recipe": recipe.model_dump(mode="json"),
-        "digests": {task: line.digest for task, line in schedule.lines.items()},
-    }
-    _check_free(out, about)
+    digests = {task: line.digest for task, line in schedule.lines.items()}
+    about = About(recipe=recipe.model_dump(mode="json"), digests=digests)
+    check_free(out, about)
     agent = _agent(recipe, batch)
     world.wait_for_everyone()  # nothing is written until every process has looked at the folder
 
@@ -72,7 +65,7 @@ def train(
         learn(lambda _: None)
         return None
     card = _card(recipe, schedule)
-    with _reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
+    with reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
         if not models.is_adapter(str(out)):
             adapter.save(agent.model, card, out)
         before = _evaluate(agent, recipe, out, "before", env_url)
@@ -87,32 +80,6 @@ def train(
             write_report([folder / "before", folder / "after"], folder / "report.html")
         write_outputs(out, about, journal, before, after, _components(schedule))
     return before, after
-
-
-@contextmanager
-def _reserved(out: Path, about: dict[str, Any]) -> Iterator[None]:
-    try:
-        lock = FileLock(out / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise ClaimcourtError(f"Another run is training into {out}.") from None
-    with lock:
-        if not (out / RECIPE).exists():
-            (out / RECIPE).write_text(json.dumps(about, indent=1))
-        yield
-
-
-def _check_free(out: Path, about: dict[str, Any]) -> None:
-    if (out / RECIPE).exists():
-        held = json.loads((out / RECIPE).read_text())
-        theirs, ours = ({**run["recipe"], "book or table": run["digests"]} for run in (held, about))
-        for name in ours:
-            if theirs.get(name) != ours[name]:
-                raise ClaimcourtError(
-                    f"{out} holds a run with another {name} ({theirs.get(name)}, not {ours[name]}); "
-                    "choose a new --out."
-                )
-    elif out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
-        raise ClaimcourtError(f"{out} is not empty and holds no training run; choose a new --out.")
 
 
 def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
@@ -159,8 +126,8 @@ def _components(schedule: Schedule) -> list[str]:
     return list(game.observation.metadata["components"])
 
 
-def _tracker(project: str, out: Path, about: dict[str, Any]) -> Any:
+def _tracker(project: str, out: Path, about: About) -> Any:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     with needs_extra("wandb"):
         import wandb
-    return wandb.init(project=project, name=out.name, dir=out, config=about["recipe"])
+    return wandb.init(project=project, name=out.name, dir=out, config=about.recipe)

@@ -18,13 +18,11 @@ class Schedule:
     def __init__(self, recipe: Recipe, env_url: str | None = None) -> None:
         self._seed = recipe.seed
         self._stages = CURRICULUM if recipe.curriculum else {}
+        dealers = [_dealer(recipe, task, env_url) for task in recipe.tasks]
         self._dealers = {
-            stage: [_dealer(recipe, task, stage, env_url) for task in recipe.tasks]
-            for stage in (None, *self._stages)
+            stage: [dealer.for_training(stage) for dealer in dealers] for stage in (None, *self._stages)
         }
-        self.lines = {
-            task: dealer.line for task, dealer in zip(recipe.tasks, self._dealers[None], strict=True)
-        }
+        self.lines = {task: dealer.line for task, dealer in zip(recipe.tasks, dealers, strict=True)}
 
     def dice(self, *place: object) -> Random:
         return Random(f"{self._seed}/{place}")
@@ -35,14 +33,12 @@ class Schedule:
         return dealers[((update or 0) + slot) % len(dealers)].game(self.dice(update, slot).getrandbits(53))
 
 
-def _dealer(recipe: Recipe, task: str, difficulty: Difficulty | None, env_url: str | None) -> Dealer:
-    claims = {"task": task, "book": recipe.book, "split": "train", "detail": recipe.detail}
-    sample = Dealer.of(**claims)
-    booked = sample.episode(0).case.plan is not None
-    if recipe.imitation and not booked and sample.line.size("train") is None:
+def _dealer(recipe: Recipe, task: str, env_url: str | None) -> Dealer:
+    claims = recipe.model_dump(include={"book", "detail", "reward"})
+    dealer = Dealer.of(env_url, task=task, split="train", **claims)
+    if recipe.imitation and not dealer.has_book and dealer.line.size("train") is None:
         raise ClaimcourtError(f"{task} is one fixed claim, with no reference to imitate.")
-    reward = recipe.reward or ("expected" if booked else None)
-    return Dealer.of(env_url, **claims, reward=reward, difficulty=difficulty)
+    return dealer
 
 
 def teacher(game: Game) -> baselines.Pick:

@@ -1,31 +1,13 @@
-"""Actions as a visitor meets them: what each is called, and the form that sends it."""
+"""The moves that a desk offers a visitor, and the action that its form sends back."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError, unknown
-from claimcourt.lines.actions import Tool
-from claimcourt.lines.decisions import Approve, Deny, Escalate
 from claimcourt.lines.fraud import tools as fraud
-from claimcourt.lines.fraud.case import FraudObservation
-from claimcourt.lines.freight import tools as freight
-from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Choice
-
-_CAPTIONS = {
-    fraud.RequestInformation.name: "Claimant's reply",
-    fraud.LookupPolicyHistory.name: "Policy history",
-    fraud.QueryHistoricalData.name: "Earlier claims",
-    fraud.VerifyIdentity.name: "Identity registry",
-    fraud.VerifyProviderRegistration.name: "Provider registry",
-    fraud.QueryLinkedClaim.name: "Linked claims",
-    fraud.ConveneDebatePanel.name: "The panel",
-    Approve.name: "Approve",
-    Deny.name: "Deny",
-    Escalate.name: "Escalate",
-}
-_ACRONYMS = {"fir"}
+from claimcourt.web.captions import caption
 
 
 class Offer(NamedTuple):
@@ -38,22 +20,6 @@ class Offer(NamedTuple):
     cost: float | None
     spent: bool
     """It has been played, or would show nothing new."""
-
-
-class Step(NamedTuple):
-    """A turn that has been taken, as an entry in the file."""
-
-    caption: str
-    tool: str
-    said: str
-    """What the player wrote with it."""
-    message: str
-
-
-def words(name: str) -> str:
-    """`bill_of_lading` as `Bill of lading`."""
-    text = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
-    return text[:1].upper() + text[1:]
 
 
 class Offers:
@@ -84,23 +50,11 @@ class Offers:
         _, call = self._game.episode.read({"confidence": 1.0, **case.action(choice)})
         cost = case.plan.world.costs.get(choice.check or "") if case.plan else None
         spent = choice.words not in self._left
-        return Offer(_value(choice), _caption(self._game, call), call.name, choice, cost, spent)
+        return Offer(_value(choice), caption(self._game, call), call.name, choice, cost, spent)
 
 
 def _compares(choice: Choice) -> bool:
     return choice.action.get("action_type") == fraud.CompareDocuments.name
-
-
-def steps(game: Game) -> list[Step]:
-    found = []
-    for turn in game.turns:
-        action, call = game.episode.read(turn.action)
-        texts = [
-            action.reasoning or "",
-            *(getattr(call, name, "") for name in ("evidence", "question", "reason")),
-        ]
-        found.append(Step(_caption(game, call), call.name, "\n".join(filter(None, texts)), turn.message))
-    return found
 
 
 def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
@@ -132,31 +86,3 @@ def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
 
 def _value(choice: Choice) -> str:
     return " ".join(choice.words)
-
-
-def _caption(game: Game, call: Tool) -> str:
-    match call:
-        case fraud.ValidateDocument():
-            return _document(game, call.doc_id)
-        case fraud.CompareDocuments():
-            return f"{_document(game, call.doc_id_a)} + {_document(game, call.doc_id_b)}"
-        case fraud.FlagFraudSignal():
-            return f"Red flag: {call.flag_id.replace('_', ' ')}"
-        case fraud.EstimatePayout():
-            return f"Payout estimate: Rs {call.amount_inr:.0f}"
-        case freight.RequestDocument():
-            return words(call.document_name)
-        case freight.AskQuestion():
-            case = game.episode.case
-            topic = case.contents.topics.match(call.question) if isinstance(case, FreightCase) else None
-            return f"Question on {topic}" if topic else "Question"
-        case freight.SubmitDecision():
-            return f"Approve ${call.decision.payout_usd:,.0f}" if call.decision.approved else "Deny"
-    arguments = " ".join(map(str, call.model_dump(exclude_defaults=True).values()))
-    return _CAPTIONS.get(call.name) or words(arguments or call.name)
-
-
-def _document(game: Game, doc_id: str) -> str:
-    seen = game.observation
-    assert isinstance(seen, FraudObservation)
-    return next((words(paper.doc_type) for paper in seen.documents if paper.doc_id == doc_id), doc_id)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 from claimcourt.agents.baselines import Scripted, reference
 from claimcourt.agents.game import Game
 from claimcourt.env.episode import Episode
-from claimcourt.env.gaming import History
 from claimcourt.evaluation.record import Record, record
-from claimcourt.web.moves import steps
+from claimcourt.web.captions import steps
 
 
-class Shift(NamedTuple):
+class Look(NamedTuple):
     """The exact probability that the claim is payable, before and after one look at the file."""
 
     step: int
@@ -24,7 +23,7 @@ class Shift(NamedTuple):
 class Verdict(NamedTuple):
     game: Game
     record: Record
-    trail: list[Shift]
+    trail: list[Look]
     """Empty where the claim has no book."""
 
     @property
@@ -44,21 +43,21 @@ def reference_verdict(game: Game) -> Verdict | None:
     episode = game.episode
     if episode.case.plan is None:
         return None
-    again = Game(Episode(episode.line, episode.options, episode.seed, History()))
+    again = Game(Episode(episode.line, episode.options, episode.seed))
     return verdict(next(Scripted(reference).play([again])))
 
 
-def _trail(game: Game, kept: Record) -> list[Shift]:
+def _trail(game: Game, kept: Record) -> list[Look]:
     case = game.episode.case
     if case.plan is None or kept["reference"] is None:
         return []
     world, start = case.plan.world, kept["reference"]["intake_posterior"]
     opened, known = 0, world.evidence(0, case.findings)
-    trail = [Shift(0, "The claim as filed", start, start, world.named(known))]
+    trail = [Look(0, "The claim as filed", start, start, world.named(known))]
     for number, (step, turn, noted) in enumerate(zip(steps(game), game.turns, kept["turns"], strict=True), 1):
         if turn.opened != opened and noted["posterior"] is not None:
             evidence = world.evidence(turn.opened, case.findings)
             found = world.named(evidence & ~known)
-            trail.append(Shift(number, step.caption, trail[-1].after, noted["posterior"], found))
+            trail.append(Look(number, step.caption, trail[-1].after, noted["posterior"], found))
             opened, known = turn.opened, evidence
     return trail

@@ -10,7 +10,7 @@ from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation.report.charts import reliability
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.instructions import MEANINGS
-from claimcourt.web import moves
+from claimcourt.web import captions, moves
 from claimcourt.web.court import Court
 from claimcourt.web.hearings import Hearing, Visitor
 from claimcourt.web.papers import sheets
@@ -36,7 +36,7 @@ def _signed(number: float, places: int = 3) -> str:
     return f"{number:+.{places}f}".replace("-", "\N{MINUS SIGN}") if round(number, places) else "0"
 
 
-_TEMPLATES.filters |= {"sheets": sheets, "words": moves.words, "percent": _percent, "signed": _signed}
+_TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
 _TEMPLATES.globals |= {"MATRIX": MATRIX, "MEANINGS": MEANINGS, "fraud": fraud}
 
 
@@ -62,7 +62,7 @@ def page(
         "verdict": None,
     }
     if hearing.agent is None:
-        context |= {"steps": moves.steps(game), "calibration": _calibration(hearing.visitor)}
+        context |= {"steps": captions.steps(game), "calibration": _calibration(hearing.visitor)}
         context |= _judged(hearing) if game.done else _open(hearing)
     else:
         context |= {"agents": court.agents, "agent": hearing.agent, "seed": episode.seed}
@@ -89,13 +89,13 @@ def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
     game = hearing.game
     if hearing.working or not game.done:
         return {"state": "working" if hearing.working else "failed", "steps": [], "taken": len(game.turns)}
-    steps = moves.steps(game)
+    steps = captions.steps(game)
     last = len(steps) + (not steps or game.observation.status == "undecided")  # giving up is no turn
     step = min(step, last)
     context = {"state": "ready", "steps": steps[:step], "step": step, "last": last}
     if step == last:
         return context | _judged(hearing)
-    return context | {"trail": [shift for shift in verdict(game).trail if shift.step <= step]}
+    return context | {"trail": [look for look in verdict(game).trail if look.step <= step]}
 
 
 def _calibration(visitor: Visitor) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from claimcourt.files import read_toml
+from claimcourt.inputs import read_toml
 
 MAX_CAUSES = 32
 MAX_FINDINGS = 16

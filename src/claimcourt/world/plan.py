@@ -5,13 +5,13 @@ import os
 from contextlib import suppress
 from math import fsum
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from claimcourt import __version__
+from claimcourt.saving import staged
 from claimcourt.world.planner import STOP, solve
 from claimcourt.world.world import World
 
@@ -90,8 +90,6 @@ def _cache_path(world: World) -> Path:
 
 
 def _store(path: Path, *, nodes: np.ndarray, moves: np.ndarray, endings: np.ndarray) -> None:
-    with suppress(OSError):  # with a read-only home, each start plans anew
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-            np.savez(draft, nodes=nodes, moves=moves, endings=endings)
-        Path(draft.name).replace(path)
+    # With a read-only home, each start plans anew.
+    with suppress(OSError), staged(path.parent, path.name) as draft:
+        np.savez(draft / path.name, nodes=nodes, moves=moves, endings=endings)

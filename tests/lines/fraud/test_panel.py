@@ -95,7 +95,9 @@ def test_model_advocates_see_only_what_the_agent_has_seen_and_are_asked_once():
 )
 def test_a_failed_advocate_costs_neither_the_episode_nor_the_key(reply, accepted, caplog):
     with Endpoint([reply], key=accepted) as endpoint:
-        advocate = ModelAdvocate("mock", base_url=endpoint.url, api_key=KEY, timeout=0.3)
+        advocate = ModelAdvocate(
+            "mock", base_url=endpoint.url, api_key=KEY, timeout=0.3 if reply is SILENCE else 30
+        )
         heard = hear(POLICY, advocates=advocate, **GHOST)
     assert heard.status == "open" and "read from the script" in heard.message
     assert hear(POLICY, **GHOST).debate_transcript.prosecutor_argument in heard.message

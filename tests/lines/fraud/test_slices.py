@@ -10,6 +10,7 @@ from claimcourt.agents.game import Game
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Cover, Difficulty, FraudType, Jurisdiction, Options
 from claimcourt.world.confidence import as_label
+from tests.world.books import edited
 
 PAPERS = {"third_party_payee", "procedure_mismatch", "inflated_charges", "date_mismatch"}
 
@@ -41,7 +42,7 @@ def answer(game):
     ],
 )
 def test_the_reference_gives_the_documented_answer(task, steps, decision, label, signals, split):
-    for game in played(range(150), task_id=task, split=split):
+    for game in played(range(150), task_id=task, split=split, detail="brief"):
         end = game.observation
         assert (end.status, end.max_steps, end.metadata["ground_truth"]) == ("decided", steps, decision)
         assert answer(game)[0] == decision and label in (None, answer(game)[1])
@@ -96,15 +97,12 @@ def test_options_that_contradict_the_task_are_refused():
 
 
 def test_an_insurers_own_book_changes_the_claims_the_manual_and_the_instructions(tmp_path):
-    text = FraudLine.shipped_book.read_text()
-    for shipped, own in [
-        ("prior = 0.43", "prior = 0.51"),
-        ("prior = 0.10", "prior = 0.02"),
-        ("[-0.5, -0.5,   1.0", "[-3.0, -2.0,   1.0"),
-    ]:
-        text = text.replace(shipped, own)
-    (tmp_path / "own.toml").write_text(text)
-    env = Env(book=tmp_path / "own.toml")
+    edits = {
+        "prior = 0.43": "prior = 0.51",
+        "prior = 0.10": "prior = 0.02",
+        "[-0.5, -0.5,   1.0": "[-3.0, -2.0,   1.0",
+    }
+    env = Env(book=edited(FraudLine, tmp_path, edits))
     causes = Counter(env.start(Options(seed=seed)).case.labels()["cause"] for seed in range(1000))
     assert causes["medical_inflation"] < 40
     assert "share of all claims | 51% | 13%" in env.reset(manual=True).message

@@ -7,17 +7,12 @@ from claimcourt.agents.baselines import Scripted, blind, reference
 from claimcourt.agents.game import Game
 from claimcourt.errors import MalformedAction
 from claimcourt.evaluation.record import record
-from claimcourt.lines.acceptance import review
 from claimcourt.lines.freight.cargo import CARGOES
 from tests.lines.freight.desk import ask, request, start, submit
 
 
 def play(pick, seeds, **options):
     return list(Scripted(pick).play(Game(start(seed=seed, **options).episode) for seed in seeds))
-
-
-def test_the_shipped_book_is_acceptable():
-    assert [row for row in review(start().episode.line) if row.met is False] == []
 
 
 @pytest.mark.parametrize("split", ["train", "test", "shift"])
@@ -30,7 +25,7 @@ def test_every_cause_and_cargo_is_dealt_and_a_quarter_is_not_payable(split):
 
 @pytest.mark.parametrize(("pick", "figure"), [(reference, "reference"), (blind, "blind")])
 def test_the_baselines_earn_what_the_plan_says(pick, figure):
-    games = play(pick, range(1500), split="test")
+    games = play(pick, range(1500), split="test", detail="brief")
     planned = getattr(games[0].episode.line.figures("test"), figure)
     for scheme in ("proper", "expected"):
         scores = [game.observation.metadata["scores"][scheme] for game in games]

@@ -1,5 +1,4 @@
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from claimcourt.lines.freight.line import FreightLine
 from claimcourt.lines.freight.stakes import best_answers, read_verdicts
 from claimcourt.world.book import read_book
 from tests.lines.freight.desk import start, submit
+from tests.world.books import edited
 
 CLOSE_FACTS = {
     "factor = 0.75": "factor = 0.55",
@@ -20,15 +20,6 @@ CLOSE_FACTS = {
     "[0, 100, 0], factor = 1.0": "[10, 90, 0], factor = 0.85",
     "[60, 40, 0]": "[50, 30, 20]",
 }
-
-
-def edited_book(folder: Path, edits):
-    text = FreightLine.shipped_book.read_text()
-    for old, new in edits.items():
-        assert old in text
-        text = text.replace(old, new, 1)
-    (folder / "book.toml").write_text(text)
-    return folder / "book.toml"
 
 
 def any_answer(dice):
@@ -43,7 +34,7 @@ def any_answer(dice):
 
 @pytest.mark.parametrize("edits", [{}, CLOSE_FACTS], ids=["shipped", "overlapping windows"])
 def test_no_answer_off_the_menu_does_better_under_any_belief(tmp_path, edits):
-    truths = list(read_verdicts(read_book(edited_book(tmp_path, edits))).values())
+    truths = list(read_verdicts(read_book(edited(FreightLine, tmp_path, edits))).values())
     dice = random.Random(0)
     others = [any_answer(dice) for _ in range(3000)]
     beliefs = np.random.default_rng(0).dirichlet([0.4] * len(truths), 300).T
@@ -93,7 +84,7 @@ def test_no_choice_begins_another():
 
 
 def test_a_users_facts_reach_the_terms_and_the_grade(tmp_path):
-    env = Env(book=edited_book(tmp_path, CLOSE_FACTS))
+    env = Env(book=edited(FreightLine, tmp_path, CLOSE_FACTS))
     assert "Theft from the trailer | 100 / 0 / 0 | 55%" in env.reset(task_id="freight_docket").message
     for seed in range(200):
         env.reset(task_id="freight_docket", seed=seed, detail="brief")
@@ -118,4 +109,4 @@ def test_a_users_facts_reach_the_terms_and_the_grade(tmp_path):
 )
 def test_a_bad_book_is_refused_with_the_place(tmp_path, old, new, reason):
     with pytest.raises(ClaimcourtError, match=reason):
-        Env(book=edited_book(tmp_path, {old: new}))
+        Env(book=edited(FreightLine, tmp_path, {old: new}))

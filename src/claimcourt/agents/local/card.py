@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.inputs import read_stored
 from claimcourt.lines.options import Detail
 
 Mode = Literal["menu", "free"]
@@ -23,8 +23,4 @@ class Card(BaseModel):
 
 
 def read_card(folder: Path) -> Card | None:
-    path = folder / CARD
-    try:
-        return Card.model_validate_json(path.read_bytes()) if path.is_file() else None
-    except ValidationError as error:
-        raise ClaimcourtError(explain(error, f"{path} cannot be read by this version")) from error
+    return read_stored(folder / CARD, Card) if (folder / CARD).is_file() else None

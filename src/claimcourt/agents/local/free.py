@@ -15,10 +15,10 @@ _MARK = "\ue000"
 
 
 class FreeVoice:
-    def __init__(self, tokenizer: Any, max_reply_tokens: int = MAX_REPLY_TOKENS) -> None:
+    def __init__(self, tokenizer: Any) -> None:
         if not tokenizer.chat_template:
             raise ClaimcourtError("Free mode needs a chat model, and this one has no chat template.")
-        self._tokenizer, self._limit = tokenizer, max_reply_tokens
+        self._tokenizer = tokenizer
         closing = self._after_reply([{"role": "user", "content": "."}])
         special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
         self._end: int = next((token for token in closing if token in special), tokenizer.eos_token_id)
@@ -28,7 +28,7 @@ class FreeVoice:
         context = self._encode(self._render(conversation.messages))
         while not game.done:
             reply = [(yield Ask(context, None))]
-            while reply[-1] != self._end and len(reply) < self._limit:
+            while reply[-1] != self._end and len(reply) < MAX_REPLY_TOKENS:
                 reply.append((yield Ask([], None)))
             ended = reply[-1] == self._end
             text = self._tokenizer.decode(reply, skip_special_tokens=True)

@@ -1,4 +1,4 @@
-"""How an episode becomes tokens: one word at a time from the menu, or free text in a chat."""
+"""How an episode becomes tokens, and the menu's way of doing it: one token a word."""
 
 import math
 from collections.abc import Generator, Iterable, Sequence
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
+from claimcourt.lines.types import Line
 
 _SOFTNESS = 0.01  # the spread of the soft target round a demonstrated confidence
 _DIGITS = "0123456789"
@@ -91,7 +92,7 @@ class MenuVoice:
         start: list[int] = self._tokenizer.encode("")  # the begin-of-text token, where the model has one
         return [*start, *self._encode(text)]
 
-    def _assign(self, line: Any) -> dict[str, int]:
+    def _assign(self, line: Line) -> dict[str, int]:
         """A token of its own for each word: the word's first piece that no other word has taken."""
         tokens: dict[str, int] = {}
         for word in dict.fromkeys(word for choice in line.menu for word in choice.words):

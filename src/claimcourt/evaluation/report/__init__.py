@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from claimcourt.evaluation import store
+from claimcourt import saving
 from claimcourt.evaluation.compare import compare, open_runs, paired
 from claimcourt.evaluation.record import avoidable
 from claimcourt.evaluation.report import charts, glossary, tables
@@ -46,7 +46,7 @@ def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, fig
         figures=[(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    store.write(path, html)
+    saving.write(path, html)
 
 
 def _charts(run: Run, earlier: Run | None) -> dict[str, Markup]:

@@ -26,7 +26,6 @@ class Plot:
     title: str
     x_name: str
     y_name: str
-    x_ticks: Ticks = field(default_factory=lambda: PERCENT)
     y_ticks: Ticks = field(default_factory=lambda: PERCENT)
     marks: list[Markup] = field(default_factory=list)
 
@@ -40,15 +39,15 @@ class Plot:
 
     def svg(self) -> Markup:
         frame = Plot(self.title, self.x_name, self.y_name)
-        for at, text in self.x_ticks:
+        for at, text in PERCENT:
             frame.line([at, at], [0, 1], "grid")
-            frame.marks.append(_text("tick", text, f"translate({_x(at)} {_BOTTOM + 18})"))
+            frame.marks.append(_text(text, f"translate({_x(at)} {_BOTTOM + 18})"))
         for at, text in self.y_ticks:
             frame.line([0, 1], [at, at], "grid")
-            frame.marks.append(_text("tick", text, f"translate({_LEFT - 7} {_y(at) + 4})", "end"))
+            frame.marks.append(_text(text, f"translate({_LEFT - 7} {_y(at) + 4})", "end"))
         names = [
-            _text("axis-name", self.x_name, f"translate({_x(0.5)} {_HEIGHT - 6})"),
-            _text("axis-name", self.y_name, f"translate(12 {_y(0.5)}) rotate(-90)"),
+            _text(self.x_name, f"translate({_x(0.5)} {_HEIGHT - 6})"),
+            _text(self.y_name, f"translate(12 {_y(0.5)}) rotate(-90)"),
         ]
         svg = Markup('<svg class="chart" viewBox="0 0 {} {}" role="img"><title>{}</title>{}</svg>')
         return svg.format(_WIDTH, _HEIGHT, self.title, Markup().join([*frame.marks, *names, *self.marks]))
@@ -62,9 +61,9 @@ def _y(y: float) -> float:
     return round(_BOTTOM + float(y) * (_TOP - _BOTTOM), 1)
 
 
-def _text(kind: str, text: str, transform: str, anchor: str = "middle") -> Markup:
-    tag = Markup('<text class="{}" transform="{}" text-anchor="{}">{}</text>')
-    return tag.format(kind, transform, anchor, text)
+def _text(text: str, transform: str, anchor: str = "middle") -> Markup:
+    tag = Markup('<text transform="{}" text-anchor="{}">{}</text>')
+    return tag.format(transform, anchor, text)
 
 
 def reliability(

@@ -9,6 +9,7 @@ from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Approve, Deny
 from claimcourt.lines.freight.file import Contents, File
 from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, ClaimDecision, Verdict, conduct, grade, merit
+from claimcourt.lines.freight.questions import match
 from claimcourt.lines.freight.stakes import PAR
 from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
 from claimcourt.lines.observation import Observation
@@ -70,10 +71,10 @@ class FreightCase(Case):
 
     def _ask(self, question: str) -> Move:
         topics = self.contents.topics
-        if topic := topics.match(question):
+        if topic := match(question, topics):
             return self._open(topic, QUESTION)
         shaping, self.asked_in_vain = 0.0 if self.asked_in_vain else QUESTION, True
-        message = f"There is no information on that. You can ask about: {', '.join(topics.names)}."
+        message = f"There is no information on that. You can ask about: {', '.join(topics)}."
         return Move(message, shaping=shaping)
 
     def _open(self, item: str, shaping: float) -> Move:
@@ -112,7 +113,7 @@ class FreightCase(Case):
         contents, done = self.contents, fields["done"]
         fields["turn"] = self.steps
         fields["available_documents"] = contents.documents
-        fields["question_topics"] = contents.topics.names
+        fields["question_topics"] = contents.topics
         fields["collected_documents"] = self.collected.copy()
         scale = self.file.net_claim / PAR
         fields["right_decision"] = unchecked(ClaimDecision, self.right.spelled(scale)) if done else None

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from claimcourt.lines.freight.questions import Topics
-
 
 class Contents:
     """The documents and topics of a file, each with its bit in `Case.opened`."""
@@ -23,7 +21,7 @@ class Contents:
         self.documents = tuple(documents)
         self.critical = sum(self.bits[name] for name in critical)
         self.required = len(critical)
-        self.topics = Topics(topics)
+        self.topics = tuple(topics)
         self.listing = f"Documents: {', '.join(documents)}.\nYou can ask about: {', '.join(topics)}."
 
 

@@ -1,7 +1,7 @@
 """Matching a question in everyday words to one topic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import lru_cache
 
 # A star stands for any ending. After each bar come weaker words, which a question on another topic may
@@ -34,17 +34,13 @@ _VOTES = {
 _LONGEST = max(map(len, _VOTES))
 
 
-class Topics:
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = tuple(names)
-
-    def match(self, question: str) -> str | None:
-        """The topic whose words weigh most, its own name counting twice. Of equals, the first mentioned."""
-        votes: dict[str, int] = {}
-        for topic, weight in filter(None, map(_vote, _WORD.findall(question.lower()))):
-            if topic in self.names:
-                votes[topic] = votes.get(topic, 0) + weight
-        return max(votes, key=votes.__getitem__, default=None)
+def match(question: str, topics: Collection[str]) -> str | None:
+    """The topic whose words weigh most, its own name counting twice. Of equals, the first mentioned."""
+    votes: dict[str, int] = {}
+    for topic, weight in filter(None, map(_vote, _WORD.findall(question.lower()))):
+        if topic in topics:
+            votes[topic] = votes.get(topic, 0) + weight
+    return max(votes, key=votes.__getitem__, default=None)
 
 
 @lru_cache(maxsize=4096)

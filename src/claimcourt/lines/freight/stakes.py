@@ -7,9 +7,10 @@ from operator import ge
 from typing import Annotated, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from claimcourt.errors import ClaimcourtError, explain
+from claimcourt.errors import ClaimcourtError
+from claimcourt.inputs import validated
 from claimcourt.lines.freight.grade import (
     PAYOUT_TOLERANCE,
     Shares,
@@ -49,10 +50,7 @@ def read_verdicts(book: Book) -> dict[str, Verdict]:
     verdicts = {}
     for name, cause in book.causes.items():
         subject = f"causes.{name}.facts"
-        try:
-            facts = _Facts.model_validate(cause.facts)
-        except ValidationError as error:
-            raise ClaimcourtError(explain(error, subject)) from None
+        facts = validated(_Facts, cause.facts, subject)
         if sum(facts.shares) != 100:
             raise ClaimcourtError(f"{subject}: the shares add up to {sum(facts.shares)}, not 100.")
         if (facts.factor > 0) != cause.payable:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from claimcourt.errors import unknown
 from claimcourt.lines import decisions
 from claimcourt.lines.actions import Tool
+from claimcourt.lines.checks import RunCheck
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.observation import Observation
-from claimcourt.lines.simple import RunCheck
 from claimcourt.lines.table.spec import Spec
 from claimcourt.lines.table.store import Column
 from claimcourt.lines.types import Case, Move, Settlement, illegal

@@ -13,8 +13,8 @@ from pydantic import Field, create_model
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines import decisions
 from claimcourt.lines.actions import Name, Tool
+from claimcourt.lines.checks import RunCheck, choice
 from claimcourt.lines.options import Detail, Options, Scheme, Split
-from claimcourt.lines.simple import RunCheck
 from claimcourt.lines.table.case import TableCase, prices
 from claimcourt.lines.table.spec import read_spec
 from claimcourt.lines.table.store import CLAIM, PAYABLE, ROWS, TEST, read_layout, read_rows
@@ -104,11 +104,7 @@ class TableLine(Line):
     @cached_property
     def menu(self) -> Sequence[Choice]:
         # A letter is one token, which a name of the user's need not be.
-        checks = (
-            Choice((letter,), {"action_type": RunCheck.name, "parameters": {"check": check}}, check=check)
-            for letter, check in zip(ascii_uppercase, self.spec.checks, strict=False)
-        )
-        return (*checks, *decisions.MENU)
+        return (*map(choice, ascii_uppercase, self.spec.checks), *decisions.MENU)
 
     @cached_property
     def digest(self) -> str:

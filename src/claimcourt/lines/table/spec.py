@@ -11,7 +11,7 @@ from unicodedata import normalize
 from pydantic import BaseModel, ConfigDict, Field
 
 from claimcourt.errors import ClaimcourtError, quoted, unknown
-from claimcourt.files import read_toml
+from claimcourt.inputs import read_toml
 from claimcourt.lines.actions import Name
 from claimcourt.lines.table.store import Layout
 

@@ -1,0 +1,69 @@
+"""The lines that an operator's books, folders and code stand for. A client never gets to name these."""
+
+from pathlib import Path
+
+from claimcourt.env.catalog import SHIPPED, Catalog
+from claimcourt.errors import ClaimcourtError, needs_extra, quoted, unknown
+from claimcourt.lines.booked import BookedLine
+from claimcourt.lines.simple import unworded
+from claimcourt.lines.types import Line
+from claimcourt.plugins import import_object
+from claimcourt.world.book import read_book
+
+
+def open_task(task: str, book: str | Path | None = None) -> tuple[Catalog, str]:
+    """The catalog and task id of a `--task` and a `--book`."""
+    added = added_line(task)
+    catalog, task_id = Catalog([added] if added else []), next(iter(added.tasks)) if added else task
+    if book is not None:
+        theirs = line_of_book(book, catalog)
+        if task_id not in theirs.tasks:
+            raise ClaimcourtError(f"The book {book} is for {theirs.name} tasks, and {task_id} is not one.")
+        catalog = Catalog([theirs])
+    return catalog, task_id
+
+
+def added_line(task: str) -> Line | None:
+    """That of `py:module:Line` or of an imported table's folder. None for a shipped task."""
+    if task.startswith("py:"):
+        line = import_object(task.removeprefix("py:"))
+        if not (isinstance(line, type) and issubclass(line, Line)):
+            raise ClaimcourtError(f"{task} is not a subclass of claimcourt.lines.types.Line.")
+        return line()
+    if task in Catalog():
+        return None
+    if not Path(task).is_dir():
+        raise ClaimcourtError(unknown("task", task, Catalog()))
+    with needs_extra("tables"):
+        from claimcourt.lines.table.line import TableLine
+    return TableLine(Path(task))
+
+
+def line_of_book(path: str | Path, catalog: Catalog | None = None) -> BookedLine:
+    """One of the catalog's lines, with the numbers of a user's book."""
+    book = read_book(path)
+    lines = {
+        line.name: type(line) for line in (catalog or Catalog()).values() if isinstance(line, BookedLine)
+    }
+    if book.line not in lines:
+        raise ClaimcourtError(unknown(f"line in {path}", book.line, lines))
+    return lines[book.line](book)
+
+
+def booked_lines(source: str | None) -> list[BookedLine]:
+    """The shipped lines, or the one of `py:module:Line` or of a book, which may be a new line's."""
+    if source is None:
+        return [line() for line in SHIPPED]
+    if source.startswith("py:"):
+        line = added_line(source)
+        if not isinstance(line, BookedLine):
+            raise ClaimcourtError(f"{source} has no book.")
+        return [line]
+    name, shipped = read_book(source).line, [line.name for line in SHIPPED]
+    if name in shipped:
+        return [line_of_book(source)]
+    try:
+        return [unworded(Path(source))]
+    except ClaimcourtError as error:
+        subject = f"The book {source} is of a new line, {quoted(name)}, and not of {' or '.join(shipped)}"
+        raise ClaimcourtError(f"{subject}. {error}") from None

@@ -1,0 +1,82 @@
+"""What the page calls each action, and each turn that has been taken."""
+
+from typing import NamedTuple
+
+from claimcourt.agents.game import Game
+from claimcourt.lines.actions import Tool
+from claimcourt.lines.decisions import Approve, Deny, Escalate
+from claimcourt.lines.fraud import tools as fraud
+from claimcourt.lines.fraud.case import FraudObservation
+from claimcourt.lines.freight import tools as freight
+from claimcourt.lines.freight.case import FreightCase
+from claimcourt.lines.freight.questions import match
+
+_CAPTIONS = {
+    fraud.RequestInformation.name: "Claimant's reply",
+    fraud.LookupPolicyHistory.name: "Policy history",
+    fraud.QueryHistoricalData.name: "Earlier claims",
+    fraud.VerifyIdentity.name: "Identity registry",
+    fraud.VerifyProviderRegistration.name: "Provider registry",
+    fraud.QueryLinkedClaim.name: "Linked claims",
+    fraud.ConveneDebatePanel.name: "The panel",
+    Approve.name: "Approve",
+    Deny.name: "Deny",
+    Escalate.name: "Escalate",
+}
+_ACRONYMS = {"fir"}
+
+
+class Step(NamedTuple):
+    """A turn that has been taken, as an entry in the file."""
+
+    caption: str
+    tool: str
+    said: str
+    """What the player wrote with it."""
+    message: str
+
+
+def words(name: str) -> str:
+    """`bill_of_lading` as `Bill of lading`."""
+    text = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
+    return text[:1].upper() + text[1:]
+
+
+def steps(game: Game) -> list[Step]:
+    found = []
+    for turn in game.turns:
+        action, call = game.episode.read(turn.action)
+        texts = [
+            action.reasoning or "",
+            *(getattr(call, name, "") for name in ("evidence", "question", "reason")),
+        ]
+        found.append(Step(caption(game, call), call.name, "\n".join(filter(None, texts)), turn.message))
+    return found
+
+
+def caption(game: Game, call: Tool) -> str:
+    match call:
+        case fraud.ValidateDocument():
+            return _document(game, call.doc_id)
+        case fraud.CompareDocuments():
+            return f"{_document(game, call.doc_id_a)} + {_document(game, call.doc_id_b)}"
+        case fraud.FlagFraudSignal():
+            return f"Red flag: {call.flag_id.replace('_', ' ')}"
+        case fraud.EstimatePayout():
+            return f"Payout estimate: Rs {call.amount_inr:.0f}"
+        case freight.RequestDocument():
+            return words(call.document_name)
+        case freight.AskQuestion():
+            case = game.episode.case
+            topic = match(call.question, case.contents.topics) if isinstance(case, FreightCase) else None
+            return f"Question on {topic}" if topic else "Question"
+        case freight.SubmitDecision():
+            return f"Approve ${call.decision.payout_usd:,.0f}" if call.decision.approved else "Deny"
+    arguments = " ".join(map(str, call.model_dump(exclude_defaults=True).values()))
+    return _CAPTIONS.get(call.name) or words(arguments or call.name)
+
+
+def _document(game: Game, doc_id: str) -> str:
+    seen = game.observation
+    assert isinstance(seen, FraudObservation)
+    return next((words(paper.doc_type) for paper in seen.documents if paper.doc_id == doc_id), doc_id)
