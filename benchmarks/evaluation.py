@@ -1,17 +1,18 @@
 """What `claimcourt eval` costs at both ends of the scale, and how well it keeps an endpoint busy.
 
-Targets: ten episodes within 8x of importing NumPy; 100,000 episodes under 500 MB, with a report under
-5 MB; and 90% of the ideal rate with 64 requests in flight against an endpoint that takes 200 ms.
+Targets: `--help` within 3x of importing NumPy, and ten episodes within 8x; 100,000 episodes under 500 MB,
+with a report under 5 MB; and 90% of the ideal rate with 64 requests in flight against a 200 ms endpoint.
 Name `start`, `scale` or `rate` to run only that part. Run it from the repository's root.
 """
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
+
+import child
 
 from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.evaluation.runner import Settings, evaluate
@@ -29,27 +30,25 @@ with Endpoint(model, delay={DELAY}, record=False) as endpoint:
 """
 
 
-def python(*arguments: str) -> tuple[float, float]:
-    """A new process's wall seconds, and its peak megabytes."""
-    began = perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def reference(episodes: int, out: Path) -> tuple[float, float]:
-    return python("-m", "claimcourt", "eval", "--agent=reference", f"--episodes={episodes}", f"--out={out}")
+def reference(episodes: int, out: Path) -> child.Cost:
+    return child.python(
+        "-m", "claimcourt", "eval", "--agent=reference", f"--episodes={episodes}", f"--out={out}"
+    )
 
 
 def start(folder: Path) -> None:
     reference(1, folder / "warm")  # the first run ever also solves the book
-    ratios = [reference(10, folder / str(i))[0] / python("-c", "import numpy")[0] for i in range(ROUNDS)]
-    print(f"10 episodes and their report: {median(ratios):.1f}x `import numpy`")
+    commands = {
+        "--help": lambda turn: child.claimcourt("--help"),
+        "10 episodes and their report": lambda turn: reference(10, folder / str(turn)),
+    }
+    for name, run in commands.items():
+        ratios = [run(turn).seconds / child.python("-c", "import numpy").seconds for turn in range(ROUNDS)]
+        print(f"{name}: {median(ratios):.1f}x `import numpy`")
 
 
 def scale(folder: Path) -> None:
-    seconds, megabytes = reference(MANY, folder)
+    seconds, _, megabytes = reference(MANY, folder)
     report = (folder / "report.html").stat().st_size / 1e6
     print(f"{MANY:,} episodes: {seconds:.0f} s, {megabytes:.0f} MB at the peak, a report of {report:.2f} MB")
 

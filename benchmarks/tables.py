@@ -1,23 +1,18 @@
 """How the time and memory of `claimcourt import` grow from 100,000 rows to a million."""
 
 import argparse
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import child
 
 from claimcourt.tables.sample import write_sample
 
 
 def cost(table: Path, out: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes of one import, in a process of its own."""
-    options = ["--label", "Outcome", "--unpayable", "Denied", "--out", str(out)]
-    command = [sys.executable, "-m", "claimcourt", "import", str(table), *options]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit("The import failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    options = ["--label", "Outcome", "--unpayable", "Denied", "--out", out]
+    return child.python("-m", "claimcourt", "import", table, *options)[1:]
 
 
 def main() -> None:

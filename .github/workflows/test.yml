@@ -19,3 +19,15 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: make test
+
+  install:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # pip clones it
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make check-install

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Install the last commit as a user would, from a wheel and from a git URL, each into a new environment outside the
+# checkout. `eval` and `serve` must work without torch, and `train` with its extra.
+# Usage: scripts/check-install.sh [REQUIREMENT...]    Requirements, such as a pinned torch, go in before the extra.
+set -euo pipefail
+repository=git+file://$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+server=
+trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fresh() {
+    rm -rf venv runs
+    "${PYTHON:-python3}" -m venv venv
+    venv/bin/pip install --quiet --upgrade pip # before version 24, it misreads a local git URL
+}
+
+check() {
+    local source=$1 url
+    shift
+    fresh
+    venv/bin/pip install --quiet "claimcourt @ $source"
+    venv/bin/python -c 'import importlib.util as u; assert not u.find_spec("torch"), "torch is installed"'
+    venv/bin/claimcourt eval --agent reference --episodes 10 --out runs/here >/dev/null
+
+    exec 3< <(exec venv/bin/claimcourt serve --port 0)
+    server=$!
+    read -r _ _ url <&3
+    venv/bin/claimcourt eval --agent reference --episodes 10 --env-url "$url" --out runs/served >/dev/null
+    cmp runs/here/episodes.jsonl runs/served/episodes.jsonl
+    curl --silent --show-error --fail --location --output /dev/null "$url" --output /dev/null "$url/web/court.css" --fail-early
+    kill "$server"
+    server=
+
+    [ $# -eq 0 ] || venv/bin/pip install --quiet "$@"
+    venv/bin/pip install --quiet "claimcourt[train] @ $source"
+    venv/bin/claimcourt train --episodes 32 --groups 2 --eval-episodes 2 --out runs/trained >/dev/null
+    test -s runs/trained/report.html
+    echo "PASSED  eval, serve and train from ${source%%:*}"
+}
+
+fresh
+venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$repository"
+check "file://$(echo "$scratch"/dist/*.whl)" "$@"
+check "$repository" "$@"
