@@ -80,7 +80,7 @@ def test_no_leak(task, options, data):
     actions = investigation(data, episode)
     shown = transcript(episode, actions)
     case, world = episode.case, episode.case.plan.world
-    seen = world.evidence(case.opened, -1)
+    seen = world.shown(case.opened)
     every = len(world.claims) - 1
     for unseen in (~case.findings, data.draw(st.integers(0, every))):
         findings = (case.findings & seen | unseen & ~seen) & every
@@ -110,7 +110,7 @@ def exact_reward(task, pick):
     while left.any():
         findings = int(left.argmax())
         game = next(baselines.Scripted(pick).play([Game(forced(task, findings, 0, seed=0, detail="brief"))]))
-        seen = world.evidence(game.episode.case.opened, -1)
+        seen = world.shown(game.episode.case.opened)
         alike = every & seen == findings & seen
         for cause, weight in enumerate(world.claims[alike].sum(axis=0)):
             episode = forced(task, findings, cause, seed=0, detail="brief")

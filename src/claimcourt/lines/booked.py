@@ -1,6 +1,6 @@
 """What every line with a book shares: loading it, planning its splits, and its manual."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ class BookedLine(Line):
 
     def __init__(self, book: Book | None = None) -> None:
         self._plans: dict[bool, Plan] = {}
+        self._manuals: dict[Split, str] = {}
         if book is not None:
             self._fits(book)
             self.book = book
@@ -43,7 +44,20 @@ class BookedLine(Line):
         return figures(self.plan(split))
 
     def manual(self, split: Split) -> str:
-        return _manual(self.plan(split).world)
+        if split not in self._manuals:
+            self._manuals[split] = self.write_manual(self.plan(split).world.book)
+        return self._manuals[split]
+
+    def write_manual(self, book: Book) -> str:
+        payable = ", ".join(name for name, cause in book.causes.items() if cause.payable)
+        rows = {"share of all claims": tuple(cause.prior for cause in book.causes.values())}
+        rows |= {name: finding.rates for name, finding in book.findings.items()}
+        table = [f"{name} | {' | '.join(f'{100 * rate:g}%' for rate in row)}" for name, row in rows.items()]
+        heading = (
+            "CLAIMS MANUAL. How often each finding is present under each cause. Given the cause, "
+            f"findings are independent. Payable causes: {payable}."
+        )
+        return "\n".join([heading, f"cause | {' | '.join(book.causes)}", *table])
 
     def _fits(self, book: Book) -> None:
         """A user's book may change any number, but the documents are written for the shipped names."""
@@ -52,20 +66,6 @@ class BookedLine(Line):
             raise ClaimcourtError(f"A {self.name} book needs {missing[0]}; only its numbers may change.")
         if added := [part for part in theirs if part not in ours]:
             raise ClaimcourtError(f"A {self.name} book cannot add {added[0]}; only its numbers may change.")
-
-
-@lru_cache(maxsize=8)
-def _manual(world: World) -> str:
-    book = world.book
-    payable = ", ".join(name for name, cause in book.causes.items() if cause.payable)
-    rows = {"share of all claims": tuple(cause.prior for cause in book.causes.values())}
-    rows |= {name: finding.rates for name, finding in book.findings.items()}
-    table = [f"{name} | {' | '.join(f'{100 * rate:g}%' for rate in row)}" for name, row in rows.items()]
-    heading = (
-        "CLAIMS MANUAL. How often each finding is present under each cause. Given the cause, "
-        f"findings are independent. Payable causes: {payable}."
-    )
-    return "\n".join([heading, f"cause | {' | '.join(book.causes)}", *table])
 
 
 def _outline(book: Book) -> list[str]:

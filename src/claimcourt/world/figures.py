@@ -1,6 +1,7 @@
 """The exact figures that say whether a book is worth training on."""
 
 from dataclasses import dataclass
+from math import fsum
 
 import numpy as np
 
@@ -31,12 +32,14 @@ def figures(plan: Plan, right: np.ndarray | None = None) -> Figures:
     labels = np.array([as_label(confidence) for confidence in endings["confidence"]])
     decisions = np.bincount(endings["decision"], mass, len(world.stakes.names))
     check_use = dict.fromkeys(world.checks, 0.0)
-    for findings, weight in enumerate(mass.tolist()):
-        for check in plan.route(findings):
+    for route, _, claims in plan.branches():
+        weight = float(mass[claims].sum())
+        for check in route:
             check_use[check] += weight
+    intakes = world.alike(0, np.arange(len(mass)))
     return Figures(
         reference=float(mass @ endings["reward"]),
-        blind=float(mass @ [world.stop(0, findings).value for findings in range(len(mass))]),
+        blind=fsum(mass[claims].sum() * world.stop(0, claims.item(0)).value for claims in intakes),
         accuracy=float((world.claims * right[endings["decision"]]).sum()),
         checks=float(mass @ endings["checks"]),
         labels={label: float(mass[labels == label].sum()) for label in NUMBERS},

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from math import fsum
 from pathlib import Path
@@ -13,7 +14,7 @@ from platformdirs import user_cache_path
 from claimcourt import __version__
 from claimcourt.saving import staged
 from claimcourt.world.planner import STOP, solve
-from claimcourt.world.world import World
+from claimcourt.world.world import Sets, World
 
 
 class Ending(NamedTuple):
@@ -26,6 +27,14 @@ class Ending(NamedTuple):
     confidence: float
     reward: float
     """Its `expected` reward."""
+
+
+class Branch(NamedTuple):
+    """One way that the reference can go, and the sets of findings on which it does."""
+
+    route: tuple[str, ...]
+    opened: int
+    claims: Sets
 
 
 _ENDING = np.dtype(list(Ending.__annotations__.items()))
@@ -45,7 +54,9 @@ class Plan:
             nodes = np.column_stack([list(solved), starts[:-1]])
             moves = np.concatenate(list(solved.values()))
             self._index(nodes, moves)
-            self.endings = np.array([self._follow(f) for f in range(len(world.claims))], dtype=_ENDING)
+            self.endings = np.empty(len(world.claims), _ENDING)
+            for branch in self.branches():
+                self.endings[branch.claims] = self._ending_of(branch)
             _store(path, nodes=nodes, moves=moves, endings=self.endings)
 
     def _index(self, nodes: np.ndarray, moves: np.ndarray) -> None:
@@ -73,11 +84,21 @@ class Plan:
     def ending(self, findings: int) -> Ending:
         return Ending._make(self.endings.item(findings))
 
-    def _follow(self, findings: int) -> Ending:
-        route, opened = self.route(findings), 0
-        for check in route:
-            opened |= self.world.opens[check]
-        stop = self.world.stop(opened, findings, len(route))
+    def branches(self) -> Iterator[Branch]:
+        """Between them, every set of findings."""
+        world = self.world
+        growing = [Branch((), 0, np.arange(len(world.claims)))]
+        while growing:
+            route, opened, claims = growing.pop()
+            for alike in world.alike(opened, claims):
+                if check := self.check(opened, alike.item(0), len(route)):
+                    growing.append(Branch((*route, check), opened | world.opens[check], alike))
+                else:
+                    yield Branch(route, opened, alike)
+
+    def _ending_of(self, branch: Branch) -> Ending:
+        route, opened, claims = branch
+        stop = self.world.stop(opened, claims.item(0), len(route))
         reward = stop.value - fsum(self.world.costs[check] for check in route)
         return Ending(opened, len(route), stop.decision, stop.payable, stop.confidence, reward)
 

@@ -1,6 +1,7 @@
 """Backward induction: the best move for everything that can be open and seen."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,29 +22,39 @@ def solve(world: World) -> dict[Node, NDArray[np.int8]]:
     """For each node and each pattern of its seen findings, the best check's position, or STOP.
 
     Values are kept multiplied by the pattern's probability, so that the expectation over what a
-    check may show is a plain sum over the axes that it adds.
+    check may show is a plain sum.
     """
-    count = len(world.finding_bits)
-    payable = np.array(world.payable, dtype=float)
+    tallies = np.array([[1.0] * len(world.causes), world.payable])
+    likelihoods = cache(world.likelihoods)
     worth: dict[Node, Floats] = {}
     moves = {}
     for node in sorted(_nodes(world), reverse=True):  # a check sets bits, so children sort later
         seen = world.seen(node[0])
-        joint = world.joint(seen)
-        mass, paid = joint.sum(axis=1), joint @ payable
-        decided = joint @ world.stakes.payoffs(*node).T
-        decided[0] -= mass[0] * np.array(world.stakes.ungrounded)  # row 0: no finding is present
-        best = decided.max(axis=1) - paid * (1 - paid / mass)
-        move = np.full(len(best), STOP, dtype=np.int8)
-        shape = tuple(2 if i in seen else 1 for i in reversed(range(count)))
+        # A pattern's likelihood is that of one half times that of the other, so no table of all is built.
+        low, high = likelihoods(seen[: len(seen) // 2]), likelihoods(seen[len(seen) // 2 :])
+        weights = np.concatenate([tallies, world.stakes.payoffs(*node)]) * world.priors
+        sums = ((weights[:, None] * high).reshape(-1, len(world.causes)) @ low.T).reshape(len(weights), -1)
+        mass, paid, decided = sums[0], sums[1], sums[2:]
+        decided[:, 0] -= mass[0] * np.array(world.stakes.ungrounded)  # pattern 0: no finding is present
+        best = decided.max(axis=0) - paid * (1 - paid / mass)
+        move, tie = np.full(len(best), STOP, dtype=np.int8), _TIE * mass
         for position, child in _children(world, node):
-            after = worth[child]
-            shown = tuple(axis for axis in range(count) if after.shape[axis] > shape[axis])
-            value = after.sum(axis=shown).ravel() - world.costs[world.checks[position]] * mass
-            better = value > best + _TIE * mass
-            best[better], move[better] = value[better], position
-        worth[node], moves[node] = best.reshape(shape), move
+            value = _before(worth[child], world.seen(child[0]), world.shown(node[0]))
+            value = value - world.costs[world.checks[position]] * mass
+            better = value > best + tie
+            np.putmask(best, better, value)
+            np.putmask(move, better, position)
+        worth[node], moves[node] = best, move
     return moves
+
+
+def _before(worth: Floats, seen: tuple[int, ...], known: int) -> Floats:
+    """The worth of each pattern of the `known` findings: the sum over what the others of `seen` may show."""
+    for place in reversed(range(len(seen))):
+        if not known >> seen[place] & 1:
+            halves = worth.reshape(-1, 2, 1 << place)
+            worth = (halves[:, 0] + halves[:, 1]).ravel()
+    return worth
 
 
 def _children(world: World, node: Node) -> Iterator[tuple[int, Node]]:

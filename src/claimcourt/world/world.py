@@ -6,7 +6,7 @@ that are open, and `findings` is those that are present on a claim, seen or not.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from math import fsum, prod
 from operator import mul
 from typing import NamedTuple
@@ -19,12 +19,16 @@ from claimcourt.world.book import Book
 from claimcourt.world.confidence import oriented
 
 Floats = NDArray[np.float64]
+Sets = NDArray[np.int64]
+"""Several sets of findings."""
+
+_REMEMBERED = 4096  # beliefs and stops: most episodes pass through the same few
 
 
 class Belief(NamedTuple):
     """The exact posterior."""
 
-    causes: list[float]
+    causes: tuple[float, ...]
     payable: float
 
     def expect(self, by_cause: Iterable[float]) -> float:
@@ -81,43 +85,65 @@ class World:
         self._likelihoods = tuple(
             (tuple(1 - rate for rate in finding.rates), finding.rates) for finding in book.findings.values()
         )
-        self._seen: dict[int, tuple[int, ...]] = {}
+        self.seen, self.shown = cache(self._seen), cache(self._shown)
+        self._beliefs = lru_cache(_REMEMBERED)(self._belief)
+        self._stops = lru_cache(_REMEMBERED)(self._stop)
 
     def _items(self, names: Iterable[str]) -> int:
         return sum({self.item_bits[name] for name in names})
 
-    def seen(self, opened: int) -> tuple[int, ...]:
+    def _seen(self, opened: int) -> tuple[int, ...]:
         """The positions of the findings that these items show, present or absent."""
-        seen = self._seen.get(opened)
-        if seen is None:
-            seen = self._seen[opened] = tuple(i for i, needs in enumerate(self._needs) if not needs & ~opened)
-        return seen
+        return tuple(i for i, needs in enumerate(self._needs) if not needs & ~opened)
+
+    def _shown(self, opened: int) -> int:
+        """The same findings, as a set."""
+        return sum(1 << i for i in self.seen(opened))
 
     def evidence(self, opened: int, findings: int) -> int:
         """The findings that are both seen and present."""
-        return findings & sum([1 << i for i in self.seen(opened)])
+        return findings & self.shown(opened)
 
     def named(self, findings: int) -> list[str]:
         return [name for name, bit in self.finding_bits.items() if findings & bit]
 
     def belief(self, opened: int, findings: int) -> Belief:
-        factors = [self._likelihoods[i][findings >> i & 1] for i in self.seen(opened)]
+        return self._beliefs(opened, findings & self.shown(opened))
+
+    def _belief(self, opened: int, evidence: int) -> Belief:
+        factors = [self._likelihoods[i][evidence >> i & 1] for i in self.seen(opened)]
         weights: list[float] = list(map(prod, zip(self.priors, *factors, strict=True)))
         total = fsum(weights)  # `sum` rounds differently from Python 3.12 on
-        return Belief([weight / total for weight in weights], fsum(map(mul, weights, self.payable)) / total)
+        causes = tuple([weight / total for weight in weights])
+        return Belief(causes, fsum(map(mul, weights, self.payable)) / total)
 
     def stop(self, opened: int, findings: int, turns: int = 0) -> Stop:
-        causes, payable = self.belief(opened, findings)
+        return self._stops(opened, findings & self.shown(opened), turns)
+
+    def _stop(self, opened: int, evidence: int, turns: int) -> Stop:
+        causes, payable = self.belief(opened, evidence)
         values = self.stakes.payoffs(opened, turns) @ causes
-        if not self.evidence(opened, findings):
+        if not evidence:
             values -= self.stakes.ungrounded
         best = int(values.round(12).argmax())  # rounded, so that every processor breaks a tie alike
         confidence = oriented(payable, self.stakes.approves[best])
         return Stop(best, payable, confidence, float(values[best]) - payable * (1 - payable))
 
+    def alike(self, opened: int, claims: Sets) -> list[Sets]:
+        """These sets of findings, in groups that the open items cannot tell apart."""
+        ordered = claims[np.argsort(claims & self.shown(opened))]
+        return np.split(ordered, np.flatnonzero(np.diff(ordered & self.shown(opened))) + 1)
+
+    def likelihoods(self, seen: Iterable[int]) -> Floats:
+        """P(pattern | cause) for every pattern of these findings; the first is the row's lowest bit."""
+        return self._patterns(seen, (1.0,) * len(self.causes))
+
     def joint(self, seen: Iterable[int]) -> Floats:
-        """P(pattern, cause) for every pattern of these findings; the first is the row's lowest bit."""
-        table = np.array([self.priors])
+        """P(pattern, cause), likewise."""
+        return self._patterns(seen, self.priors)
+
+    def _patterns(self, seen: Iterable[int], weights: tuple[float, ...]) -> Floats:
+        table = np.array([weights])
         for i in seen:
             absent, present = self._likelihoods[i]
             table = np.concatenate([table * absent, table * present])

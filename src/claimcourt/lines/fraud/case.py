@@ -126,7 +126,7 @@ class FraudCase(Case):
     def _seen(self) -> dict[str, bool]:
         """Each finding that the agent has seen, and whether it is present."""
         world = self.plan.world
-        seen = world.evidence(self.opened, -1)
+        seen = world.shown(self.opened)
         return {name: bool(self.findings & bit) for name, bit in world.finding_bits.items() if seen & bit}
 
     def _supported(self) -> list[str]:

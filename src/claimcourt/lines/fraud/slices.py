@@ -135,7 +135,7 @@ class Docket:
     def _uncovered(self) -> NDArray[np.int64]:
         """On each set of findings, those that the reference finds present."""
         opened, place = np.unique(self.plan.endings["opened"], return_inverse=True)
-        seen = np.array([self.plan.world.evidence(items, -1) for items in opened.tolist()])
+        seen = np.array([self.plan.world.shown(items) for items in opened.tolist()])
         return np.asarray(np.arange(len(place)) & seen[place])
 
     def _keep(

@@ -77,15 +77,15 @@ class FreightLine(BookedLine):
         plan = self.plan(split)
         return figures(plan, np.equal.outer(plan.world.stakes.approves, plan.world.payable))
 
-    def manual(self, split: Split) -> str:
-        findings = self.book.findings.items()
+    def write_manual(self, book: Book) -> str:
+        findings = book.findings.items()
         places = ", ".join(f"{name} in {next(iter(f.items), 'the claim itself')}" for name, f in findings)
         rulings = ", ".join(
             f"{cause} {'/'.join(map(str, right.shares))} and {right.payout / PAR:g}"
-            for cause, right in read_verdicts(self.book).items()
+            for cause, right in read_verdicts(book).items()
         )
         return (
-            f"{super().manual(split)}\nWhere each finding shows: {places}.\n"
+            f"{super().write_manual(book)}\nWhere each finding shows: {places}.\n"
             f"The fault of carrier/warehouse/shipper, and the part of the net claim due: {rulings}."
         )
 
