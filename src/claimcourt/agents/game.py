@@ -85,15 +85,13 @@ class Game:
         case = self.episode.case
         opens = case.plan.world.opens if case.plan else {}
         done = [turn.action for turn in self.turns]
-        return [
-            choice
-            for choice in self.episode.line.menu
-            if (
-                opens[choice.check] & ~case.opened
-                if choice.check in opens
-                else case.action(choice) not in done
-            )
-        ]
+
+        def is_left(choice: Choice) -> bool:
+            if choice.check in opens:
+                return bool(opens[choice.check] & ~case.opened)
+            return choice.decision is not None or case.action(choice) not in done
+
+        return list(filter(is_left, self.episode.line.menu))
 
     def _follow(self, served: Observation) -> None:
         ours = self.observation

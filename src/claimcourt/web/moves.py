@@ -9,52 +9,58 @@ from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.types import Choice
 from claimcourt.web.captions import caption
 
+_COMPARE = fraud.CompareDocuments.name
+
 
 class Offer(NamedTuple):
     """An entry of the line's menu, as a button or an option."""
 
-    value: str
-    caption: str
-    tool: str
+    game: Game
     choice: Choice
-    cost: float | None
     spent: bool
     """It has been played, or would show nothing new."""
 
+    @property
+    def value(self) -> str:
+        return _value(self.choice)
+
+    @property
+    def tool(self) -> str:
+        return str(self.choice.action["action_type"])
+
+    @property
+    def caption(self) -> str:
+        episode = self.game.episode
+        return caption(self.game, episode.read({"confidence": 1.0, **episode.case.action(self.choice)})[1])
+
+    @property
+    def cost(self) -> float | None:
+        plan = self.game.episode.case.plan
+        return plan.world.costs.get(self.choice.check or "") if plan else None
+
 
 class Offers:
-    """The line's menu in the groups that a desk lays out. Only those that it asks for are worked out."""
+    """The line's menu in the groups that a desk lays out."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._menu = game, game.episode.line.menu
-        self._left = {choice.words for choice in game.menu()}
+        left = {choice.words for choice in game.menu()}
+        self._all = [Offer(game, choice, choice.words not in left) for choice in game.episode.line.menu]
 
     def decisions(self) -> list[Offer]:
-        return [self._offer(choice) for choice in self._menu if choice.decision]
+        return [offer for offer in self._all if offer.choice.decision]
 
     def moves(self) -> list[Offer]:
         """All but the decisions."""
-        return [self._offer(choice) for choice in self._menu if not choice.decision]
+        return [offer for offer in self._all if not offer.choice.decision]
 
     def checks(self) -> list[Offer]:
-        return [self._offer(choice) for choice in self._menu if choice.check and not _compares(choice)]
+        return [offer for offer in self._all if offer.choice.check and offer.tool != _COMPARE]
 
     def pairs(self) -> list[Offer]:
-        return [self._offer(c) for c in self._menu if _compares(c) and c.words in self._left]
+        return [offer for offer in self._all if offer.tool == _COMPARE and not offer.spent]
 
     def flags(self) -> list[Offer]:
-        return [self._offer(c) for c in self._menu if c.flag and c.words in self._left]
-
-    def _offer(self, choice: Choice) -> Offer:
-        case = self._game.episode.case
-        _, call = self._game.episode.read({"confidence": 1.0, **case.action(choice)})
-        cost = case.plan.world.costs.get(choice.check or "") if case.plan else None
-        spent = choice.words not in self._left
-        return Offer(_value(choice), caption(self._game, call), call.name, choice, cost, spent)
-
-
-def _compares(choice: Choice) -> bool:
-    return choice.action.get("action_type") == fraud.CompareDocuments.name
+        return [offer for offer in self._all if offer.choice.flag and not offer.spent]
 
 
 def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Fill the templates. The truth is handed to one only when the verdict is on show."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -38,6 +39,8 @@ def _signed(number: float, places: int = 3) -> str:
 
 _TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
 _TEMPLATES.globals |= {"MATRIX": MATRIX, "MEANINGS": MEANINGS, "fraud": fraud}
+# Each page of a claim shows every paper of the pages before it, and laying them out is a quarter of its cost.
+_TEMPLATES.globals["papers"] = lru_cache(256)(vars(_TEMPLATES.get_template("papers.html").module)["papers"])
 
 
 def notice(template: str, alert: str = "") -> str:

@@ -20,7 +20,10 @@ from claimcourt.agents.local.trunk import Trunk
 from claimcourt.agents.local.voices import MenuVoice, Voice
 from claimcourt.lines.options import Detail
 
-log = logging.getLogger(__name__)
+KEPT_TOKENS = 8192
+"""What one batch has read serves the next, up to this size. In `brief` that soon covers most claims."""
+
+_log = logging.getLogger(__name__)
 
 
 class LocalAgent:
@@ -33,7 +36,7 @@ class LocalAgent:
         trunk = Trunk.of(model) if self.shares else None
         self._trunk = trunk if trunk and is_faithful(trunk.reader()) else None
         if not self.shares:
-            log.warning(
+            _log.warning(
                 "%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type
             )
 
@@ -60,9 +63,11 @@ class LocalAgent:
     @torch.no_grad()
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
         self.model.eval()
-        games = iter(games)
+        games, reader = iter(games), self.reader()
         for first in games:
+            if len(reader.tokens) > KEPT_TOKENS:
+                reader = self.reader()
             size = self._batch or 2 * self.capacity(first.episode.options.detail)
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
             with within_memory():
-                yield from (rollout.game for rollout in play(self.reader(), rollouts, temperature=0))
+                yield from (rollout.game for rollout in play(reader, rollouts, temperature=0))
