@@ -36,6 +36,8 @@ def explain(error: "ValidationError", subject: str) -> str:
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         return f"{subject}: {quoted(place)} is not a known name."
+    if fault["type"] == "too_long":
+        return f"{subject}: {place[:80]} is over the limit of {fault['ctx']['max_length']:,} entries."
     reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
     return f"{subject}: {place[:80]}: {reason}." if place else f"{subject}: {reason}."
 

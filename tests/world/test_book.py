@@ -28,8 +28,9 @@ def test_a_shipped_book_is_acceptable(line):
         ("late_report ", "tardy ", "needs the finding late_report"),
         ("format = 1", "format = 1\nx = " + "[" * 5000, "not TOML"),
         ("format = 1", "#" * 1_000_001, "over the limit"),
+        ("[checks]", "".join(f"f{i}.rates = [0.5]\n" for i in range(5)) + "[checks]", "limit of 16 entries"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_malformed_book_gets_one_sentence(tmp_path, old, new, reason):
     with pytest.raises(ClaimcourtError, match=reason) as refusal:
