@@ -41,9 +41,10 @@ def transcripts(folder):
 
 @pytest.mark.parametrize("run", RUNS)
 def test_a_run_scores_as_it_did_and_resumes_with_nothing_to_play(run):
-    metrics = stored_metrics(run)
+    metrics, versions = stored_metrics(run), read_manifest(Path(run)).versions
     assert values(rescore([run])[0]) == metrics
     assert values(evaluate(Dropout(pytest.fail), read_manifest(Path(run)).settings, run)) == metrics
+    assert read_manifest(Path(run)).versions == versions
 
 
 @pytest.mark.parametrize("run", RUNS)

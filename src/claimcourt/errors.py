@@ -49,5 +49,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ClaimcourtError(
-            f'This needs {error.name}: run `pip install ".[{extra}]"` in your claimcourt checkout.'
+            f'This needs {error.name}: run `pip install ".[{extra}]"` in your claimcourt checkout, '
+            f'or `pip install "claimcourt[{extra}] @ URL"` with the address that you installed from.'
         ) from error

@@ -1,7 +1,10 @@
 """Importing a user's own agent or line by name."""
 
+import hashlib
 import pkgutil
 import sys
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +16,22 @@ def import_object(target: str) -> Any:
     module, _, name = target.rpartition(":")
     if not (module and name):
         raise ClaimcourtError(f"Your own code is named py:module:object, not {quoted('py:' + target)}.")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
+    file = Path(module).resolve() if module.endswith(".py") else None
+    folder = str(file.parent if file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
     try:
-        return pkgutil.resolve_name(f"{module}:{name}")
+        return pkgutil.resolve_name(f"{_loaded(file) if file else module}:{name}")
     except Exception as error:  # importing runs the user's code, which may raise anything
         raise ClaimcourtError(f"Cannot load py:{target}: {type(error).__name__}: {error}") from error
+
+
+@cache
+def _loaded(file: Path) -> str:
+    """Run a file, and give its module's name. That comes from the whole path: `agent.py` is a common name."""
+    name = f"claimcourt_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:16]}"
+    spec = spec_from_file_location(name, file)
+    assert spec and spec.loader, "every .py file has one"
+    sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+    return name

@@ -204,3 +204,14 @@ def test_on_a_table_the_run_stops_at_the_splits_size_and_says_so(tmp_path):
     )
     assert f"only {size} claims" in summary.notes[0]
     assert "brier" in summary.metrics and not summary.metrics.keys() & {"regret", "skill", "posterior_gap"}
+
+
+def test_settings_load_no_agent_at_another_host_than_they_record(monkeypatch):
+    with Endpoint() as ours, Endpoint() as default:
+        monkeypatch.setenv("OPENAI_BASE_URL", default.url)
+        settings = Settings.of("openai:mock", ours.url)
+        assert ours.url.startswith(settings.load_agent(ours.url).origin)
+        assert default.url.startswith(Settings.of("openai:mock").load_agent().origin)
+        for elsewhere in (settings, Settings(agent="openai:mock")):
+            with pytest.raises(ClaimcourtError, match="same --base-url"):
+                elsewhere.load_agent()

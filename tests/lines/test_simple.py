@@ -40,3 +40,19 @@ def test_wordings_must_be_two_lists(ways):
 
     with pytest.raises(ClaimcourtError, match="wordings of young_firm"):
         Careless()
+
+
+def test_a_line_that_takes_no_book_and_has_no_expected_scheme_is_still_usable():
+    class Plain(Loans):
+        def __init__(self):
+            super().__init__()
+
+        def schemes(self, task):
+            return "proper", "accuracy"
+
+    with pytest.raises(ClaimcourtError, match="Plain takes no other book"):
+        Env(Catalog([Plain()]), book=Loans.shipped_book)
+    dealer = Dealer.of(task=BY_PATH)
+    assert dealer.for_training().episode(0).scheme == "expected"
+    dealer.line = Plain()
+    assert dealer.for_training().episode(0).scheme == "proper"

@@ -34,3 +34,7 @@ def test_only_a_space_offers_the_model_in_its_secrets(monkeypatch, url):
     assert watched() == {}
     monkeypatch.setenv("SPACE_ID", "org/space")
     assert list(watched()) == ["org/model"]
+
+
+def test_an_endpoints_address_is_for_the_agents_that_have_one(url):
+    assert list(watched(["rules", "openai:model"], url)) == ["rules", "openai:model"]

@@ -169,3 +169,11 @@ def test_the_sample_table_goes_from_import_to_a_certified_threshold(tmp_path):
     assert "money wrongly approved" in claimcourt(
         "triage", tmp_path / "run", "--max-error", 0.1, "--out", tmp_path
     )
+
+
+def test_a_training_runs_own_evaluation_is_of_the_adapter_beside_it(folder, tmp_path):
+    after = play(folder, tmp_path / "model" / "after", "hf:model", label="after", episodes=5)
+    card = Card(detail="brief", mode="menu", tables=("another",))
+    (tmp_path / "model" / CARD).write_text(card.model_dump_json())
+    with pytest.raises(ClaimcourtError, match="fitted on another import"):
+        triage(after, tmp_path / "triage")

@@ -260,10 +260,10 @@ def test_a_run_too_big_for_memory_says_what_to_lower(tmp_path, monkeypatch):
 def test_a_containers_own_limit_counts_but_its_cached_files_do_not(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "CGROUP", tmp_path)
     (tmp_path / "memory.stat").write_text(f"anon {3 * 2**30}\nfile {2**30}\nshmem 0\n")
-    for limit in ("max", 4 * 2**30):
+    for limit in ("max", 4 * 2**30, 3 * 2**30 + 2**28):
         (tmp_path / "memory.max").write_text(f"{limit}\n")
         memory.check_headroom()
-    (tmp_path / "memory.max").write_text(f"{3 * 2**30 + 2**28}\n")
+    (tmp_path / "memory.max").write_text(f"{3 * 2**30 + 2**27}\n")
     with pytest.raises(ClaimcourtError, match="lower --batch"):
         memory.check_headroom()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from claimcourt import ClaimcourtError, Env
-from claimcourt.env.catalog import SHIPPED
+from claimcourt.env.catalog import SHIPPED, Catalog
 from claimcourt.env.sources import line_of_book
 from claimcourt.lines.acceptance import review
 from claimcourt.lines.fraud.line import FraudLine
@@ -59,3 +59,9 @@ def test_a_users_rates_give_a_users_posterior(tmp_path):
     fraud = 0.09 * 0.55 * 0.50 + 0.10 * 0.25 * 0.70 + 0.08 * 0.30 * (0.40 + 0.55) + 0.09 * 0.25 * 0.20
     metadata = env.step({"action_type": "approve_claim", "confidence": 0.5}).metadata
     assert metadata["posterior"] == pytest.approx(payable / (payable + fraud))
+
+
+def test_a_users_rates_keep_the_lines_advocates():
+    env = Env(Catalog([FraudLine(advocates=lambda side, papers: "Hear me.")]), book=FraudLine.shipped_book)
+    env.reset(seed=1)
+    assert "Hear me." in env.step({"action_type": "convene_debate_panel"}).message

@@ -83,6 +83,16 @@ def test_a_book_is_planned_once(monkeypatch, tmp_path):
     assert all(again.route(f) == first.route(f) and again.ending(f) == first.ending(f) for f in range(512))
 
 
+@pytest.mark.parametrize("kept", [0, 3, 500])
+def test_a_damaged_plan_is_solved_again(monkeypatch, tmp_path, kept):
+    monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
+    first, (stored,) = Plan(World(WORKED)), tmp_path.iterdir()
+    whole = stored.stat().st_size
+    stored.write_bytes(stored.read_bytes()[:kept])
+    assert Plan(World(WORKED)).ending(0) == first.ending(0)
+    assert stored.stat().st_size == whole
+
+
 def test_planning_works_where_nothing_can_be_stored(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path / "file" / "cache"))
@@ -97,6 +107,17 @@ def test_a_book_too_large_to_plan_is_refused_with_the_limit():
     }
     with pytest.raises(ClaimcourtError, match="20,000,000 states"):
         Plan(World(Book.model_validate(huge)))
+
+
+def test_a_book_may_have_63_items_and_no_more():
+    def with_items(count):
+        checks = WORKED.checks | {"rest": {"opens": [f"i{i}" for i in range(count - len(WORKED.items))]}}
+        findings = WORKED.findings | {"last": {"rates": [0.1, 0.1, *[0.9] * 5], "items": ["i55"]}}
+        return Book.model_validate(dict(WORKED) | {"checks": checks, "findings": findings})
+
+    assert Plan(World(with_items(63))).ending(0).opened >> 62 == 1
+    with pytest.raises(ValueError, match="64 items, over the limit of 63"):
+        with_items(64)
 
 
 def test_claims_are_dealt_as_often_as_the_book_says():

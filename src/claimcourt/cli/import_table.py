@@ -43,9 +43,9 @@ def command(
     dates: Dates = None,
 ) -> None:
     """Turn a table of past claims into a task for eval, train and serve."""
-    from rich.console import Console
-
     with needs_extra("tables"):
+        from rich.console import Console
+
         from claimcourt.lines.table.spec import SPEC
         from claimcourt.tables.importing import import_table
         from claimcourt.tables.sheet import Hints

@@ -42,12 +42,10 @@ def added_line(task: str) -> Line | None:
 def line_of_book(path: str | Path, catalog: Catalog | None = None) -> BookedLine:
     """One of the catalog's lines, with the numbers of a user's book."""
     book = read_book(path)
-    lines = {
-        line.name: type(line) for line in (catalog or Catalog()).values() if isinstance(line, BookedLine)
-    }
+    lines = {line.name: line for line in (catalog or Catalog()).values() if isinstance(line, BookedLine)}
     if book.line not in lines:
         raise ClaimcourtError(unknown(f"line in {path}", book.line, lines))
-    return lines[book.line](book)
+    return lines[book.line].with_book(book)
 
 
 def booked_lines(source: str | None) -> list[BookedLine]:

@@ -28,7 +28,8 @@ class Dealer:
     def for_training(self, difficulty: Difficulty | None = None) -> "Dealer":
         """These claims, or those of one difficulty, scored by default without the noise of outcomes."""
         dealer, options = copy(self), self.options
-        reward = options.reward or ("expected" if self.has_book else None)
+        offered = self.line.schemes(self.line.tasks[options.task_id])
+        reward = options.reward or ("expected" if "expected" in offered else None)
         changes = {"reward": reward, "difficulty": difficulty or options.difficulty}
         dealer.options = options.model_copy(update=changes)
         dealer.episode(self.seeds[0])

@@ -22,6 +22,7 @@ class Manifest(BaseModel):
     format: Literal[1] = 1
     settings: Settings
     versions: dict[str, str]
+    """Those that began the run."""
     line: str
     digest: str
     """The hash of the book or table."""

@@ -11,6 +11,7 @@ from claimcourt.agents import registry
 from claimcourt.agents.access import named_host
 from claimcourt.agents.game import Agent
 from claimcourt.agents.local.card import Mode
+from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.actions import Name
 from claimcourt.lines.options import (
@@ -95,12 +96,18 @@ class Settings(Claims):
         }
         return validated(cls, known | chosen)
 
-    def load_agent(self, **options: Any) -> Agent:
-        """The agent as these settings have it. `options` are any others of `registry.load_agent`."""
+    def load_agent(self, base_url: str | None = None, **options: Any) -> Agent:
+        """The agent as these settings have it. They keep only an endpoint's host, so give its address again.
+
+        `options` are any others of `registry.load_agent`.
+        """
+        if self.agent.startswith("openai:") and (host := named_host(base_url)) != self.endpoint:
+            ours, theirs = (where or "the default endpoint" for where in (self.endpoint, host))
+            raise ClaimcourtError(f"The run's agent is at {ours}, not at {theirs}; give the same --base-url.")
         own = self.model_dump(
             include={"mode", "native_tools", "temperature", "max_tokens"}, exclude_defaults=True
         )
-        return registry.load_agent(self.agent, **own, **options)
+        return registry.load_agent(self.agent, base_url=base_url, **own, **options)
 
     @field_validator("shard")
     @classmethod

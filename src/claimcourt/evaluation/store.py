@@ -62,8 +62,11 @@ def reserved(folder: Path, manifest: Manifest) -> Iterator[None]:
     """Keep the folder for this run, and for this process alone."""
     with locked(folder):
         check_free(folder, manifest)
-        if (folder / MANIFEST).exists() and read_manifest(folder).difference(manifest):
+        held = read_manifest(folder) if (folder / MANIFEST).exists() else manifest
+        if held.difference(manifest):
             (folder / FAILURES).unlink(missing_ok=True)  # all that the other run left
+        else:
+            manifest = manifest.model_copy(update={"versions": held.versions})
         write(folder / MANIFEST, manifest.model_dump_json(indent=2))
         yield
 

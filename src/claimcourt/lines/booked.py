@@ -1,6 +1,7 @@
 """What every line with a book shares: loading it, planning its splits, and its manual."""
 
 from functools import cached_property
+from inspect import signature
 from pathlib import Path
 from typing import ClassVar
 
@@ -30,6 +31,12 @@ class BookedLine(Line):
     @property
     def digest(self) -> str:
         return self.book.digest
+
+    def with_book(self, book: Book) -> "BookedLine":
+        """This line with a user's numbers."""
+        if not signature(type(self)).parameters:
+            raise ClaimcourtError(f"{type(self).__name__} takes no other book: its __init__ has no `book`.")
+        return type(self)(book)
 
     def world(self, book: Book) -> World:
         return World(book)

@@ -51,8 +51,9 @@ def watched(names: Iterable[str] = (), base_url: str | None = None) -> dict[str,
     agents: dict[str, tuple[Agent, Detail]] = {}
     for name in names:
         shown = Path(name.removeprefix("hf:")).name
-        agents[shown] = load_agent(name, base_url=base_url), default_detail(name)
-    model, url, key = (os.environ.get(name, "") for name in ("MODEL_NAME", "API_BASE_URL", "HF_TOKEN"))
-    if in_space() and model and url:
-        agents[model] = load_agent(f"openai:{model}", base_url=url, api_key=key), "full"
+        url = base_url if name.startswith("openai:") else None  # it may be the advocate's alone
+        agents[shown] = load_agent(name, base_url=url), default_detail(name)
+    model, address, key = (os.environ.get(name, "") for name in ("MODEL_NAME", "API_BASE_URL", "HF_TOKEN"))
+    if in_space() and model and address:
+        agents[model] = load_agent(f"openai:{model}", base_url=address, api_key=key), "full"
     return agents

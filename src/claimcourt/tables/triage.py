@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from claimcourt import saving
-from claimcourt.agents.access import origin
 from claimcourt.agents.game import Agent
+from claimcourt.agents.local.card import read_card
 from claimcourt.agents.registry import card_of, weights_digest
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
@@ -39,14 +39,15 @@ def triage(
     if not 0 < max_error < 1:
         raise ClaimcourtError(f"--max-error is a share between 0 and 1, such as 0.05, and not {max_error:g}.")
     manifest = store.read_manifest(run)
-    line = _held_out(run, manifest, task)
+    settings = _located(run, manifest.settings)
+    line = _held_out(run, manifest, settings, task)
     _may_write(out, None if claims is None else Path(claims))
     certificate = certificate_of(run, manifest, line, max_error)
     out.mkdir(parents=True, exist_ok=True)
     if claims is not None:
         new = NewClaims(Path(claims), line, hints or Hints())
-        options = manifest.settings.options(next(iter(line.tasks)))
-        routed = new.route(agent or _agent(manifest.settings, base_url), options, certificate.threshold)
+        options = settings.options(next(iter(line.tasks)))
+        routed = new.route(agent or _agent(settings, base_url), options, certificate.threshold)
         approve = int((routed["decision"] == "approve").sum())
         doubts = dict(routed["note"].drop_nulls().value_counts().sort("note").rows())
         certificate.new_claims = Routed(
@@ -58,9 +59,16 @@ def triage(
     return certificate
 
 
-def _held_out(run: Path, manifest: Manifest, task: str | Path | None) -> TableLine:
+def _located(run: Path, settings: Settings) -> Settings:
+    """A training run's `after` knows its adapter by a bare name. That is the folder in which it lies."""
+    trained = [folder for folder in run.resolve().parents[:2] if read_card(folder)]
+    if trained and settings.label == run.resolve().name == "after":
+        return settings.model_copy(update={"agent": f"hf:{trained[0]}"})
+    return settings
+
+
+def _held_out(run: Path, manifest: Manifest, settings: Settings, task: str | Path | None) -> TableLine:
     """The run's table, once it is sure that the agent was not fitted on the rows that it was scored on."""
-    settings = manifest.settings
     if manifest.line != TableLine.name:
         raise ClaimcourtError(f"{run} is a run on {manifest.task_id}; triage needs one on an imported table.")
     if settings.split != "test":
@@ -87,9 +95,6 @@ def _agent(settings: Settings, base_url: str | None) -> Agent:
     """The agent as the run had it, since the certificate covers no other."""
     if settings.weights and settings.weights != weights_digest(settings.agent):
         raise ClaimcourtError(f"{settings.agent} has moved or changed since the run; run eval again.")
-    if (base_url and origin(base_url)) != settings.endpoint:
-        where = settings.endpoint or "the default endpoint"
-        raise ClaimcourtError(f"The run's agent was at {where}; give the same --base-url as to eval.")
     return settings.load_agent(base_url=base_url)
 
 

@@ -13,6 +13,7 @@ from claimcourt.inputs import read_toml
 MAX_CAUSES = 32
 MAX_FINDINGS = 16
 MAX_CHECKS = 64
+MAX_ITEMS = 63  # a set of them is stored as one signed integer
 
 # Open at both ends: a finding that ruled a cause out would leave nothing to be unsure about.
 Rate = Annotated[float, Field(gt=0, lt=1)]
@@ -87,6 +88,8 @@ class Book(_Table):
         if stray := self.shift.rates.keys() - self.findings.keys():
             raise ValueError(f"shift.rates names {min(stray)}, which is not a finding")
         items = set(self.items)
+        if len(items) > MAX_ITEMS:
+            raise ValueError(f"the checks open {len(items)} items, over the limit of {MAX_ITEMS}")
         for name, finding in self.findings.items():
             if closed := set(finding.items) - items:
                 raise ValueError(f"findings.{name} needs the item {min(closed)}, which no check opens")

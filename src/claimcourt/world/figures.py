@@ -32,14 +32,14 @@ def figures(plan: Plan, right: np.ndarray | None = None) -> Figures:
     labels = np.array([as_label(confidence) for confidence in endings["confidence"]])
     decisions = np.bincount(endings["decision"], mass, len(world.stakes.names))
     check_use = dict.fromkeys(world.checks, 0.0)
-    for route, _, claims in plan.branches():
-        weight = float(mass[claims].sum())
+    for route, _, sets in plan.branches():
+        weight = float(mass[sets].sum())
         for check in route:
             check_use[check] += weight
     intakes = world.alike(0, np.arange(len(mass)))
     return Figures(
         reference=float(mass @ endings["reward"]),
-        blind=fsum(mass[claims].sum() * world.stop(0, claims.item(0)).value for claims in intakes),
+        blind=fsum(mass[sets].sum() * world.stop(0, sets.item(0)).value for sets in intakes),
         accuracy=float((world.claims * right[endings["decision"]]).sum()),
         checks=float(mass @ endings["checks"]),
         labels={label: float(mass[labels == label].sum()) for label in NUMBERS},

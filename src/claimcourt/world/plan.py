@@ -7,6 +7,7 @@ from contextlib import suppress
 from math import fsum
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -34,7 +35,7 @@ class Branch(NamedTuple):
 
     route: tuple[str, ...]
     opened: int
-    claims: Sets
+    sets: Sets
 
 
 _ENDING = np.dtype(list(Ending.__annotations__.items()))
@@ -44,20 +45,30 @@ class Plan:
     def __init__(self, world: World) -> None:
         self.world = world
         path = _cache_path(world)
-        if path.exists():
-            with np.load(path) as stored:
+        if not self._load(path):
+            self._solve(path)
+
+    def _load(self, path: Path) -> bool:
+        try:
+            with path.open("rb") as file, np.load(file) as stored:
                 self._index(stored["nodes"], stored["moves"])
                 self.endings: np.ndarray = stored["endings"]
-        else:
-            solved = solve(world)
-            starts = np.cumsum([0, *map(len, solved.values())])
-            nodes = np.column_stack([list(solved), starts[:-1]])
-            moves = np.concatenate(list(solved.values()))
-            self._index(nodes, moves)
-            self.endings = np.empty(len(world.claims), _ENDING)
-            for branch in self.branches():
-                self.endings[branch.claims] = self._ending_of(branch)
-            _store(path, nodes=nodes, moves=moves, endings=self.endings)
+        except (OSError, EOFError, KeyError, ValueError, BadZipFile):  # not there, or damaged
+            return False
+        return True
+
+    def _solve(self, path: Path) -> None:
+        solved = solve(self.world)
+        starts = np.cumsum([0, *map(len, solved.values())])
+        nodes = np.column_stack([list(solved), starts[:-1]])
+        moves = np.concatenate(list(solved.values()))
+        self._index(nodes, moves)
+        self.endings = np.empty(len(self.world.claims), _ENDING)
+        for branch in self.branches():
+            self.endings[branch.sets] = self._ending_of(branch)
+        # With a read-only home, each start plans anew.
+        with suppress(OSError), staged(path.parent, path.name) as draft:
+            np.savez(draft / path.name, nodes=nodes, moves=moves, endings=self.endings)
 
     def _index(self, nodes: np.ndarray, moves: np.ndarray) -> None:
         self._starts = {(opened, turns): start for opened, turns, start in nodes.tolist()}
@@ -89,16 +100,16 @@ class Plan:
         world = self.world
         growing = [Branch((), 0, np.arange(len(world.claims)))]
         while growing:
-            route, opened, claims = growing.pop()
-            for alike in world.alike(opened, claims):
+            route, opened, sets = growing.pop()
+            for alike in world.alike(opened, sets):
                 if check := self.check(opened, alike.item(0), len(route)):
                     growing.append(Branch((*route, check), opened | world.opens[check], alike))
                 else:
                     yield Branch(route, opened, alike)
 
     def _ending_of(self, branch: Branch) -> Ending:
-        route, opened, claims = branch
-        stop = self.world.stop(opened, claims.item(0), len(route))
+        route, opened, sets = branch
+        stop = self.world.stop(opened, sets.item(0), len(route))
         reward = stop.value - fsum(self.world.costs[check] for check in route)
         return Ending(opened, len(route), stop.decision, stop.payable, stop.confidence, reward)
 
@@ -108,9 +119,3 @@ def _cache_path(world: World) -> Path:
     key = f"{__version__} {world.book.digest} {stakes.names}".encode() + stakes.payoffs(0, 0).tobytes()
     folder = Path(os.environ.get("CLAIMCOURT_CACHE") or user_cache_path("claimcourt"))
     return folder / f"plan-{hashlib.sha256(key).hexdigest()[:24]}.npz"
-
-
-def _store(path: Path, *, nodes: np.ndarray, moves: np.ndarray, endings: np.ndarray) -> None:
-    # With a read-only home, each start plans anew.
-    with suppress(OSError), staged(path.parent, path.name) as draft:
-        np.savez(draft / path.name, nodes=nodes, moves=moves, endings=endings)

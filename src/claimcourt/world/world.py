@@ -129,9 +129,9 @@ class World:
         confidence = oriented(payable, self.stakes.approves[best])
         return Stop(best, payable, confidence, float(values[best]) - payable * (1 - payable))
 
-    def alike(self, opened: int, claims: Sets) -> list[Sets]:
+    def alike(self, opened: int, sets: Sets) -> list[Sets]:
         """These sets of findings, in groups that the open items cannot tell apart."""
-        ordered = claims[np.argsort(claims & self.shown(opened))]
+        ordered = sets[np.argsort(sets & self.shown(opened))]
         return np.split(ordered, np.flatnonzero(np.diff(ordered & self.shown(opened))) + 1)
 
     def likelihoods(self, seen: Iterable[int]) -> Floats:

@@ -1,6 +1,5 @@
 """Running out of memory, told in a sentence."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,18 +19,18 @@ _ADVICE = (
 
 def check_headroom() -> None:
     """Stop while there is still room to say why. The kernel would kill the process in silence."""
-    if min(psutil.virtual_memory().available, _left_in_container()) < HEADROOM:
+    if psutil.virtual_memory().available < HEADROOM or _container_is_full():
         raise ClaimcourtError(_ADVICE)
 
 
-def _left_in_container() -> float:
-    """Under the limit of cgroup v2, which psutil does not see. Cached files make way, so do not count."""
+def _container_is_full() -> bool:
+    """By the limit of cgroup v2, which psutil does not see. Cached files make way, so do not count."""
     try:
         limit = int((CGROUP / "memory.max").read_text())
-    except (OSError, ValueError):  # no container, or the word "max"
-        return math.inf
-    used = dict(map(str.split, (CGROUP / "memory.stat").read_text().splitlines()))
-    return limit - int(used["anon"]) - int(used["shmem"])
+        used = dict(map(str.split, (CGROUP / "memory.stat").read_text().splitlines()))
+        return limit - int(used["anon"]) - int(used["shmem"]) < min(HEADROOM, limit // 16)
+    except (OSError, ValueError, KeyError):  # no container, or one whose limit is the word "max"
+        return False
 
 
 @contextmanager

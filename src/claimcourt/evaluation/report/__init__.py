@@ -12,7 +12,7 @@ from claimcourt import saving
 from claimcourt.evaluation.compare import compare, open_runs, paired
 from claimcourt.evaluation.record import avoidable
 from claimcourt.evaluation.report import charts, glossary, tables
-from claimcourt.evaluation.report.verdict import claims, verdict
+from claimcourt.evaluation.report.conclusion import claims, conclude
 from claimcourt.evaluation.run import Run
 
 Figures = Iterable[tuple[str, str | Path]]
@@ -40,7 +40,7 @@ def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, fig
         warnings=comparison.notes,
         scored=comparison.runs,
         metrics=metrics,
-        verdict=verdict(run, comparison),
+        conclusion=conclude(run, comparison),
         changes=comparison.differences,
         charts=_charts(run, earlier[0] if earlier else None) if len(run) and run.words["label"].any() else {},
         figures=[(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from claimcourt.evaluation.intervals import Metric
-from claimcourt.evaluation.report.verdict import leans
+from claimcourt.evaluation.report.conclusion import leans
 
 
 class Term(NamedTuple):

@@ -30,6 +30,9 @@ class FraudLine(BookedLine):
         self._advocates = advocates
         self._dockets: dict[bool, Docket] = {}
 
+    def with_book(self, book: Book) -> "FraudLine":
+        return FraudLine(book, self._advocates)
+
     def deal(self, options: Options, seed: int) -> FraudCase:
         shifted = options.split == "shift"
         if shifted not in self._dockets:

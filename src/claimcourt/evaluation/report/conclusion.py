@@ -20,15 +20,15 @@ _LOSSES = {
 }
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     headline: str
     sentences: list[str]
 
 
-def verdict(run: Run, comparison: Comparison) -> Verdict:
+def conclude(run: Run, comparison: Comparison) -> Conclusion:
     metrics = comparison.runs[run.label]
     if not len(run):
-        return Verdict("No episode was scored.", [])
+        return Conclusion("No episode was scored.", [])
     undecided = int(run.numbers["undecided_rate"].sum())
     spoke = run.where(~np.isnan(run.numbers["stated"]))
     if 2 * undecided >= len(run):
@@ -49,7 +49,7 @@ def verdict(run: Run, comparison: Comparison) -> Verdict:
         )
     if len(run) < _FEW:
         sentences.append(f"With only {claims(len(run))}, this is a first look.")
-    return Verdict(headline, sentences)
+    return Conclusion(headline, sentences)
 
 
 def claims(count: int) -> str:
@@ -63,7 +63,7 @@ def _points(probability: float) -> str:
     return f"{points} point{'' if points == '1' else 's'}"
 
 
-def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
+def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
     """Against the posterior where there is one, and else against what the claims turned out to be."""
     column = spoke.numbers
     truth = column["posterior" if spoke.has_book else "payable"]
@@ -77,16 +77,16 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
         sentences.append(f"Its calibration error is {error.value:.3f}; chance alone would give {floor:.3f}.")
 
     if spoke.has_book and error.value < 0.0005:
-        return Verdict("Its confidence is exact.", ["It stated the true probability, given what it saw."])
+        return Conclusion("Its confidence is exact.", ["It stated the true probability, given what it saw."])
     if leans(excess) and abs(excess.value) >= max(_NOTICEABLE, error.value / 2):
         headline = f"{'Over' if excess.value > 0 else 'Under'}confident by {_points(excess.value)}."
     elif spoke.has_book and error.value <= _CLOSE:
         headline = f"Well calibrated: {_points(error.value)} from the exact probability."
-        return Verdict(headline, sentences)
+        return Conclusion(headline, sentences)
     elif spoke.has_book or leans(error):
         headline = f"Its confidence is off by {_points(error.value)} a claim."
     else:
-        return Verdict(f"No sign of miscalibration in {claims(len(spoke))}.", sentences)
+        return Conclusion(f"No sign of miscalibration in {claims(len(spoke))}.", sentences)
 
     verbs = np.select(
         [column["approves"] > 0, spoke.words["decision"] == Escalate.name],
@@ -101,7 +101,7 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Verdict:
             f"It strays most when it {verb} with {label} confidence: on {claims(worst.sum())} it said "
             f"{said[worst].mean():.0%}, against {due[worst].mean():.0%}."
         )
-    return Verdict(headline, sentences)
+    return Conclusion(headline, sentences)
 
 
 def leans(metric: Metric) -> int:
