@@ -1,10 +1,13 @@
 import re
+import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
 from claimcourt.cli import app
+from tests.cli.commands import claimcourt
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -14,16 +17,31 @@ def text(page):
     return page.read_text(encoding="utf-8")
 
 
-def examples(page):
-    return re.findall(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", text(page), re.M | re.S)
+def blocks(page):
+    return re.findall(r"(?<!<!-- not run -->\n)^```(python|sh|console)\n(.*?)^```", text(page), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_python_examples_run(page, tmp_path, monkeypatch):
+def quick_commands(block):
+    """Those that need no model, no server and no file of the reader's. Other tests run the rest."""
+    lines = re.findall(r"^(?:\$ )?claimcourt ([^#\n]*)", block.replace("\\\n", " "), re.M)
+    return [
+        line for line in lines if not re.search(r"^(train|serve|merge)|openai:|hf:|mine|tsa|ours\.toml", line)
+    ]
+
+
+def test_the_manual_can_be_followed_from_first_page_to_last_in_one_folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "example"}
-    for example in examples(page):
-        exec(compile(example, page.name, "exec"), namespace)
+    ran = Counter()
+    for page in PAGES:
+        namespace = {"__name__": "example"}
+        for language, block in blocks(page):
+            if language == "python":
+                exec(compile(block, page.name, "exec"), namespace)
+                ran[language] += 1
+            else:
+                ran.update(command.split()[0] for command in quick_commands(block) if claimcourt(command))
+    assert ran.keys() >= {"python", "eval", "sample", "import", "triage", "export", "book"}
 
 
 def test_every_command_and_option_in_the_docs_exists():

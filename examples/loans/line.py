@@ -32,4 +32,5 @@ class Loans(SimpleLine):
     name = "loans"
     shipped_book = Path(__file__).with_name("book.toml")
     job = "Decide this loan application. Approve it if the loan will be repaid, and say how sure you are."
+    outcomes = "the loan will be repaid", "the loan will not be repaid"
     wordings = WORDINGS

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from claimcourt import __version__
 from claimcourt.errors import ClaimcourtError
 from tests.cli.commands import claimcourt
 from tests.endpoint import Endpoint
@@ -89,6 +90,8 @@ def test_report_on_a_folder_of_runs_points_inside_it():
     [
         ("--agent nobody", "Unknown agent"),
         ("--task nothing", "Unknown task"),
+        ("--task past.csv", "claimcourt import"),
+        ("--agent hf:./tinny", "no such folder"),
         ("--episodes 0", "episodes"),
         ("--split dev", "split"),
         ("--shard half", "i/n"),
@@ -108,3 +111,7 @@ def test_a_mistake_gets_a_sentence_and_leaves_no_folder(options, sentence, tmp_p
 def test_report_on_what_is_not_a_run_says_so():
     with pytest.raises(ClaimcourtError, match=r"has no run\.json"):
         claimcourt("report nowhere")
+
+
+def test_the_version_is_told():
+    assert claimcourt("--version") == f"claimcourt {__version__}\n"

@@ -7,11 +7,13 @@ import time
 import pytest
 
 from claimcourt.agents.endpoint import EndpointAgent
+from claimcourt.agents.python import PythonAgent
 from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.fraud.line import FraudLine
+from examples.loans.line import WORDINGS
 from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, Endpoint
 from tests.evaluation.agents import Dropout, episodes, run, values
 from tests.server.running import running
@@ -215,3 +217,30 @@ def test_settings_load_no_agent_at_another_host_than_they_record(monkeypatch):
         for elsewhere in (settings, Settings(agent="openai:mock")):
             with pytest.raises(ClaimcourtError, match="same --base-url"):
                 elsewhere.load_agent()
+
+
+def test_a_policy_whose_code_has_changed_gets_no_old_results(tmp_path):
+    def policy(observation):
+        return APPROVE
+
+    class Changed:
+        def __call__(self, observation):
+            return {"action_type": "deny_claim", "confidence": 0.5}
+
+    first = run(PythonAgent(policy), tmp_path / "run", episodes=2)
+    assert run(PythonAgent(policy), tmp_path / "run", episodes=2) == first
+    for changed in (Changed, Changed()):
+        with pytest.raises(ClaimcourtError, match="differs in the agent's code"):
+            run(PythonAgent(changed), tmp_path / "run", episodes=2)
+    run(PythonAgent(Changed), tmp_path / "other", episodes=2)
+    assert len(open_runs([tmp_path / "run", tmp_path / "other"])) == 2
+
+
+def test_a_reworded_line_gets_no_old_results(tmp_path, monkeypatch):
+    task = "py:examples.loans.line:Loans"
+    run("reference", tmp_path, task=task)
+    before = contents(tmp_path)
+    monkeypatch.setitem(WORDINGS, "arrears", (["Paid up."], ["Behind."]))
+    with pytest.raises(ClaimcourtError, match="texts have changed"):
+        run("reference", tmp_path, task=task)
+    assert contents(tmp_path) == before

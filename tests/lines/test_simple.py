@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from claimcourt import ClaimcourtError, Env
+from claimcourt.agents.prompt import system_prompt
 from claimcourt.agents.registry import load_agent
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.sources import booked_lines
@@ -10,6 +11,7 @@ from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.acceptance import review
 from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.simple import SimpleLine
 from examples.loans.line import WORDINGS, Loans
 from tests.world.books import edited
 
@@ -56,3 +58,20 @@ def test_a_line_that_takes_no_book_and_has_no_expected_scheme_is_still_usable():
     assert dealer.for_training().episode(0).scheme == "expected"
     dealer.line = Plain()
     assert dealer.for_training().episode(0).scheme == "proper"
+
+
+def test_a_model_is_told_the_lines_own_outcomes():
+    prompt = system_prompt(Loans(), "full")
+    assert "payable" not in prompt
+    assert "Approve. Confidence is the probability that the loan will be repaid." in prompt
+    assert "Escalate. Confidence is the probability that the loan will not be repaid." in prompt
+
+
+def test_a_missing_part_of_a_line_is_named(tmp_path):
+    class Jobless(SimpleLine):
+        name, shipped_book, wordings = "loans", Loans.shipped_book, WORDINGS
+
+    with pytest.raises(ClaimcourtError, match="Jobless needs a `job`"):
+        Jobless()
+    with pytest.raises(ClaimcourtError, match="approve_claim needs `approves = true`"):
+        booked_lines(str(edited(Loans, tmp_path, {", approves = true": ""})))

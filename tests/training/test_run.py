@@ -182,6 +182,12 @@ def test_other_recipes_train(changes, tmp_path):
     assert load_agent(f"hf:{tmp_path}").model.peft_config
 
 
+def test_a_folder_played_on_another_task_than_its_own_says_so(tmp_path):
+    train(small(episodes=4, imitation=1, tasks=["freight_docket"]), tmp_path / "run")
+    said = claimcourt("eval --episodes 1 --agent", f"hf:{tmp_path}/run", "--out", tmp_path / "eval")
+    assert "on docket (test, brief)" in said and "give --task freight_docket" in said
+
+
 def test_a_live_server_teaches_the_same(tmp_path):
     train(small(episodes=16), tmp_path / "here")
     with running() as url:
@@ -241,7 +247,7 @@ def test_a_curriculum_ends_on_the_whole_docket():
 
 def test_a_folder_is_never_trained_over(tmp_path):
     train(small(episodes=4, imitation=1), tmp_path / "run")
-    with pytest.raises(ClaimcourtError, match="another seed"):
+    with pytest.raises(ClaimcourtError, match="differs in seed"):
         train(small(episodes=4, imitation=1, seed=1), tmp_path / "run")
     with pytest.raises(ValueError, match="rank was fixed"):
         small(model=str(tmp_path / "run"), rank=2)

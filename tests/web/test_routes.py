@@ -21,6 +21,7 @@ from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
 from claimcourt.server.app import create_app
 from claimcourt.web import allowance, hearings
+from examples.loans.line import Loans
 from tests.endpoint import Endpoint, Reply
 from tests.server.running import running
 from tests.server.wires import eventually
@@ -286,3 +287,12 @@ def test_every_link_works_under_a_proxys_prefix():
 def test_the_server_runs_without_the_page():
     client = TestClient(create_app(web=False), "http://localhost")
     assert [client.get(path).status_code for path in ("/", "/web/court.css", "/health")] == [404, 404, 200]
+
+
+def test_the_page_opens_on_the_operators_own_line_in_its_own_words():
+    with site(Catalog([Loans()])) as client:
+        page = client.get("/")
+        watched = client.get("/", params={"case": case(page), "tab": "watch"})
+    assert Loans.job in page.text.partition("<h1>")[2][:200]
+    assert "means that the loan will be repaid" in text(page)
+    assert "loans, seed" in text(watched)

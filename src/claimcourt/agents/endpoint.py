@@ -118,6 +118,8 @@ class EndpointAgent:
             cause = f"answered {error.status_code}: {self._excerpt(error.body)}."
             if error.status_code in (400, 413, 422) and _OVERFLOW.search(str(error.body)):
                 raise _Overflow(f"The endpoint at {self.origin} {cause}") from None
+            if error.status_code == 404 and not self._access.url.endswith("/v1"):
+                cause += " Most addresses end in /v1."
             if error.status_code in (401, 403):
                 cause = f"refused the key: it {cause}"
                 if self._access.variable:

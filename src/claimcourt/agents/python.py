@@ -1,5 +1,6 @@
 """The `py:` agent: your own function or class, shown what an `Env` would show it."""
 
+import hashlib
 import inspect
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -52,6 +53,15 @@ class PythonAgent:
             raise ClaimcourtError(f"py:{target} is not a function or a class.")
         return cls(policy, concurrency)
 
+    @property
+    def digest(self) -> str | None:
+        """Of the function's source, or of that of the class's methods. None where Python kept none."""
+        policy: Any = self.policy
+        code = policy if inspect.isroutine(policy) or inspect.isclass(policy) else type(policy)
+        methods = [method for _, method in inspect.getmembers(code, inspect.isfunction)]
+        source = "".join(map(_source, methods if inspect.isclass(code) else [code]))
+        return hashlib.sha256(source.encode()).hexdigest()[:16] if source else None
+
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
         played = play_together(games, self._turns, self.concurrency)
         # Held back, so that a policy which is simply broken leaves no scores for a resumed run to keep.
@@ -83,6 +93,13 @@ class PythonAgent:
             else:
                 told = referee.play(answer, _read)
             yield
+
+
+def _source(function: Any) -> str:
+    try:
+        return inspect.getsource(function)
+    except (OSError, TypeError):  # generated, built in, or typed at a prompt
+        return ""
 
 
 def _is_network(error: Exception) -> bool:

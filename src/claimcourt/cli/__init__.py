@@ -1,9 +1,11 @@
 """The command line. Each command imports the library inside its body, so that `--help` is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from claimcourt import __version__
 from claimcourt.cli import (
     book,
     eval,
@@ -20,7 +22,6 @@ from claimcourt.cli import (
 from claimcourt.errors import ClaimcourtError
 
 app = typer.Typer(
-    help="Train and test language models that decide insurance claims and say how sure they are.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -41,6 +42,19 @@ COMMANDS = {
 }
 for name, module in COMMANDS.items():
     app.command(name)(module.command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"claimcourt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """Train and test language models that decide insurance claims and say how sure they are."""
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from claimcourt.cli.options import TASK
 from claimcourt.errors import ClaimcourtError, quoted
 
 _AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
@@ -14,9 +15,7 @@ _AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:
 def command(
     agent: Annotated[str, Option(help=_AGENTS)],
     out: Annotated[Path, Option(help="The run's folder. The same command on the same folder resumes.")],
-    task: Annotated[
-        str, Option(help="A task's id, an imported table's folder, or py:module:Line.")
-    ] = "docket",
+    task: Annotated[str | None, Option(help=f"{TASK} Default: docket.")] = None,
     episodes: Annotated[
         int | None, Option(help="How many claims. Default: 200, or all of a table's.")
     ] = None,
@@ -48,6 +47,7 @@ def command(
     """Play an agent on a set of claims, and report whether its confidence can be trusted."""
     given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
 
+    from claimcourt.agents.registry import card_of
     from claimcourt.evaluation import store
     from claimcourt.evaluation.report import text
     from claimcourt.evaluation.runner import Settings, evaluate
@@ -64,4 +64,7 @@ def command(
     except KeyboardInterrupt:
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise
+    print(f"{agent} on {settings.task} ({settings.split}, {settings.detail})")
+    if (card := card_of(agent)) and card.tasks and settings.task not in card.tasks:
+        print(f"It was trained on another task: for that, give --task {card.tasks[0]}.")
     print(f"{text.summary(summary)}\n\nReport: {out / store.REPORT}")

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
+from claimcourt.cli.options import TASK
+
 
 def command(
     out: Annotated[Path, Option(help="The folder for claims.jsonl and demonstrations.jsonl.")],
-    task: Annotated[str, Option(help="A task's id, or the folder of an imported table.")] = "docket",
+    task: Annotated[str, Option(help=TASK)] = "docket",
     episodes: Annotated[int, Option(help="How many claims.")] = 1000,
     seed: Annotated[int, Option(help="Which claims.")] = 0,
     split: Annotated[str, Option(help="train, test or shift.")] = "train",

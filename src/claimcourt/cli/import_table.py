@@ -1,22 +1,14 @@
 """`claimcourt import`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
 
+from claimcourt.cli.options import Dates, Decimal, Encoding, Sheet
 from claimcourt.errors import needs_extra, quoted
 
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read, where several hold a table.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or cp1252.")]
-Decimal = Annotated[
-    Literal["point", "comma"] | None, Option(help="The decimal mark, where 1,234 could be read either way.")
-]
-Dates = Annotated[
-    Literal["day", "month"] | None,
-    Option(help="What comes first, where 01/02/2024 could be read either way."),
-]
 _Many = list[str] | None
 
 

@@ -9,7 +9,9 @@ from typer import Option
 def command(
     host: Annotated[str, Option(help="0.0.0.0 opens it to the network.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-    task: Annotated[list[str] | None, Option(metavar="DIR", help="Also offer this imported table.")] = None,
+    task: Annotated[
+        list[str] | None, Option(help="Also offer this imported table, or py:module:Line.")
+    ] = None,
     book: Annotated[list[Path] | None, Option(metavar="FILE", help="Use your own rates.")] = None,
     max_sessions: Annotated[int, Option(min=1, help="Sessions at once.")] = 4096,
     idle_minutes: Annotated[float, Option(help="How long a silent session is kept.")] = 30,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
+from claimcourt.cli.options import TASK
 from claimcourt.errors import needs_extra
 
 _HEADLINES = ("reward", "skill", "posterior_gap", "ece", "auroc", "accuracy")
@@ -19,11 +20,11 @@ def command(
     ] = None,
     task: Annotated[
         list[str] | None,
-        Option(help="A task's id or an imported table; repeat for several. Default: docket."),
+        Option(help=f"{TASK} Repeat for several. Default: docket."),
     ] = None,
     minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
     episodes: Annotated[
-        int | None, Option(help="Or for this many episodes, which repeats exactly. Default: 8,000.")
+        int | None, Option(help="Or for this many episodes, rounded up to whole updates. Default: 8,000.")
     ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")
@@ -56,6 +57,8 @@ def command(
     """Train a model to decide claims and be calibrated, and report on it before and after."""
     given: dict[str, Any] = {**locals(), "tasks": task or None}
 
+    if sys.stderr.isatty():
+        print("Loading torch...", file=sys.stderr)
     from claimcourt.agents.local.card import read_card
     from claimcourt.inputs import validated
 

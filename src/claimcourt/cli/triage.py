@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from claimcourt.cli.import_table import Dates, Decimal, Encoding, Sheet
+from claimcourt.cli.options import Dates, Decimal, Encoding, Sheet
 from claimcourt.errors import needs_extra, quoted
 
 if TYPE_CHECKING:

@@ -29,11 +29,14 @@ def added_line(task: str) -> Line | None:
         line = import_object(task.removeprefix("py:"))
         if not (isinstance(line, type) and issubclass(line, Line)):
             raise ClaimcourtError(f"{task} is not a subclass of claimcourt.lines.types.Line.")
+        if missing := sorted(line.__abstractmethods__):
+            raise ClaimcourtError(f"{task} must define {', '.join(missing)}.")
         return line()
     if task in Catalog():
         return None
     if not Path(task).is_dir():
-        raise ClaimcourtError(unknown("task", task, Catalog()))
+        others = "Or name a folder that `claimcourt import` wrote, or py:module:Line."
+        raise ClaimcourtError(f"{unknown('task', task, Catalog())} {others}")
     with needs_extra("tables"):
         from claimcourt.lines.table.line import TableLine
     return TableLine(Path(task))

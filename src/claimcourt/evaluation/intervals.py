@@ -52,7 +52,8 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference. Both must come from the same claims in the same order."""
         bias = self.bias[0] - other.bias[1], self.bias[1] - other.bias[0]
-        return Estimate(self.value - other.value, self.influence - other.influence, bias=bias)
+        least, most = self.least - other.most, self.most - other.least
+        return Estimate(self.value - other.value, self.influence - other.influence, least, most, bias=bias)
 
 
 def mean(values: Floats, least: float = -math.inf, most: float = math.inf) -> Estimate:

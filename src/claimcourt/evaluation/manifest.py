@@ -35,6 +35,8 @@ class Manifest(BaseModel):
     needs_confidence: bool
     forbids_high: bool
     can_refer: bool
+    code: str | None = None
+    """The hash of a Python agent's own source, where that is known."""
 
     @classmethod
     def of(cls, settings: Settings, episode: Episode) -> "Manifest":
@@ -75,5 +77,8 @@ class Manifest(BaseModel):
         theirs = other.terms()
         for name, ours in self.terms().items():
             if name not in allowed and ours != theirs[name]:
-                return f"{name} ({ours!r} against {theirs[name]!r})"
+                changed = ": the adapter or the agent's file has changed" * (name == "weights")
+                return f"{name} ({ours!r} against {theirs[name]!r}{changed})"
+        if "code" not in allowed and self.code and other.code and self.code != other.code:
+            return "the agent's code"
         return None

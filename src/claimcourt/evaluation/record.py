@@ -160,6 +160,18 @@ def _reference(episode: Episode, plan: Plan) -> Reference:
     )
 
 
+def replays(record: Record, episode: Episode) -> bool:
+    """Whether a fresh episode of the same seed shows the same intake and items. A panel may differ."""
+    shown = [(record["intake"], episode.intake)]
+    for turn in record["turns"]:
+        if episode.line.waits(turn["action"]["action_type"]):
+            break
+        opened, message = episode.case.opened, episode.step(turn["action"]).message
+        if episode.case.opened != opened:
+            shown.append((turn["message"], message))
+    return all(then == now for then, now in shown)
+
+
 def avoidable(record: Record) -> Lost | None:
     """An episode's losses, less the luck that would make a sound episode look like a blunder.
 

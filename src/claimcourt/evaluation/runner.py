@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from claimcourt import saving
@@ -12,7 +13,7 @@ from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import Summary, summarise
 from claimcourt.evaluation.progress import progress
-from claimcourt.evaluation.record import Failure, record, usage
+from claimcourt.evaluation.record import Failure, record, replays, usage
 from claimcourt.evaluation.report import write_runs
 from claimcourt.evaluation.run import read_run
 from claimcourt.evaluation.settings import Settings as Settings
@@ -20,6 +21,7 @@ from claimcourt.evaluation.settings import Settings as Settings
 FAILURES_AT_START = 10
 FAILURES_IN_A_ROW = 500
 """Later on, when one outage of a second can fail every request in flight."""
+REPLAYED = 200
 
 
 def evaluate(
@@ -38,11 +40,13 @@ def evaluate(
         raise ClaimcourtError(f"Shard {index}/{count} of {manifest.planned} episodes has none to play.")
     store.check_free(out, manifest)
     player = agent if hasattr(agent, "play") else agent()
+    manifest = manifest.model_copy(update={"code": getattr(player, "digest", None)})
     with store.reserved(out, manifest):
         scored, lost = store.offsets(out), {failure["seed"] for failure in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.
         todo = sorted((seed for seed in seeds if seed not in scored), key=lost.__contains__)
         if scored:
+            _check_texts(dealer, out, manifest)
             print(f"Keeping the {len(scored):,} episodes in {out}; {len(todo):,} to play.", file=sys.stderr)
         try:
             cause = _play(player.play(map(dealer.game, todo)), todo, len(seeds), out)
@@ -59,6 +63,15 @@ def evaluate(
     if not len(run):
         raise ClaimcourtError(f"Every episode failed: {next(iter(run.failed.values()))}")
     return summary
+
+
+def _check_texts(dealer: Dealer, out: Path, manifest: Manifest) -> None:
+    """A line of one's own may have been reworded since, which its book's digest does not show."""
+    for stored in islice(store.records([out], manifest), REPLAYED):
+        if not replays(stored, dealer.episode(stored["seed"])):
+            raise ClaimcourtError(
+                f"The task's texts have changed since the run in {out}; choose another --out."
+            )
 
 
 def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> str | None:

@@ -30,7 +30,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         inside = sorted(str(found.parent) for found in folder.glob(f"*/{MANIFEST}"))
-        hint = f" Name the runs inside it, such as {inside[0]}." if inside else ""
+        hint = f" Name the runs inside it, such as {' and '.join(inside[:2])}." if inside else ""
         raise ClaimcourtError(
             f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.{hint}"
         )

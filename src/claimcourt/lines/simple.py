@@ -59,8 +59,13 @@ class SimpleLine(BookedLine):
     job: ClassVar[str]
     """A sentence that tells the model what it is deciding."""
     wordings: ClassVar[Mapping[str, Wordings]]
+    outcomes: ClassVar[tuple[str, str] | None] = None
+    """What it is to be payable here, and not to be: "the loan will be repaid", "it will not be repaid"."""
 
     def __init__(self, book: Book | None = None) -> None:
+        for needed in ("name", "shipped_book", "job", "wordings"):
+            if not hasattr(self, needed):
+                raise ClaimcourtError(f"{type(self).__name__} needs a `{needed}`, as every SimpleLine does.")
         super().__init__(book)
         book = self.book
         for name in book.findings:
@@ -72,14 +77,22 @@ class SimpleLine(BookedLine):
         for name, decision in book.decisions.items():
             if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
                 raise ClaimcourtError(unknown("decision", name, (c.decision for c in decisions.MENU)))
-            if decision.ungrounded or decision.approves != (name == decisions.Approve.name):
-                raise ClaimcourtError(
-                    f"decisions.{name}: approve_claim alone approves, and none is ungrounded."
-                )
+            if decision.approves != (approves := name == decisions.Approve.name):
+                raise ClaimcourtError(f"decisions.{name} needs `approves = {str(approves).lower()}`.")
+            if decision.ungrounded:
+                raise ClaimcourtError(f"decisions.{name} cannot be `ungrounded`: this line has no flags.")
         checks = len(book.checks) if book.max_checks is None else book.max_checks
         self.tasks = {self.name: Task(self.name, self.job, checks + 1)}
-        self.tools = {RunCheck.name: RunCheck} | {name: decisions.TOOLS[name] for name in book.decisions}
+        self.tools = {RunCheck.name: RunCheck} | {name: self._decision(name) for name in book.decisions}
         self._decks: dict[World, Deck] = {}
+
+    def _decision(self, name: str) -> type[Tool]:
+        tool = decisions.TOOLS[name]
+        if self.outcomes is None:
+            return tool
+        event = self.outcomes[tool is not decisions.Approve]
+        told = f"{tool.__name__}. Confidence is the probability that {event}."
+        return type(tool.__name__, (tool,), {"__doc__": told, "__module__": __name__})
 
     def deal(self, options: Options, seed: int) -> SimpleCase:
         plan, key = self.plan(options.split), options.key(seed)

@@ -34,7 +34,7 @@ def check_free(folder: Path, about: About) -> None:
         for name in ours:
             if theirs.get(name) != ours[name]:
                 raise ClaimcourtError(
-                    f"{folder} holds a run with another {name} ({theirs.get(name)}, not {ours[name]}); "
+                    f"{folder} holds a run that differs in {name} ({theirs.get(name)}, not {ours[name]}); "
                     "choose a new --out."
                 )
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):

@@ -1,6 +1,7 @@
 """A whole training run: evaluate, learn, evaluate again, report."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from datetime import timedelta
@@ -64,7 +65,8 @@ def train(
     if not world.is_main_process:
         learn(lambda _: None)
         return None
-    card = _card(recipe, schedule)
+    card, tasks = _card(recipe, schedule), ", ".join(recipe.tasks)
+    print(f"Training {recipe.model} on {tasks} ({recipe.detail}, {agent.model.device}).", file=sys.stderr)
     with reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
         if not models.is_adapter(str(out)):
             adapter.save(agent.model, card, out)
@@ -94,9 +96,8 @@ def _card(recipe: Recipe, schedule: Schedule) -> Card:
     earlier = read_card(Path(recipe.model))
     tables = [line.digest for line in schedule.lines.values() if line.size("train") is not None]
     tables += earlier.tables if earlier else ()
-    return Card(
-        detail=recipe.detail, mode=recipe.mode, qlora=recipe.qlora, tables=tuple(dict.fromkeys(tables))
-    )
+    fields = recipe.model_dump(include={"detail", "mode", "qlora", "tasks"})
+    return Card(**fields, tables=tuple(dict.fromkeys(tables)))
 
 
 def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> Summary:

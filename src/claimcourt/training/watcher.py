@@ -70,7 +70,7 @@ class Watcher:
         journal = learner.journal
         self._bar.set_description_str(journal.updates[-1]["phase"], refresh=False)
         self._bar.set_postfix_str(
-            f"{journal.episodes:,} episodes, reward {journal.probes[-1]['reward']:.3f}", refresh=False
+            f"{journal.episodes:,} episodes, greedy reward {journal.probes[-1]['reward']:.3f}", refresh=False
         )
         self._bar.update(progress - self._bar.n)
         if progress == 1:

@@ -33,6 +33,8 @@ class Court:
 
     def __init__(self, catalog: Catalog, models: Models) -> None:
         self.catalog = catalog
+        self._first = next((task for task in catalog if task not in Catalog()), None)
+        """The task that the page opens on, where the operator has added one."""
         self.hearings = Hearings()
         self.agents = BUILT_IN | {name: name for name in models}
         """From each agent's name to what the page calls it."""
@@ -40,7 +42,7 @@ class Court:
         self._panel = Allowance("The panel")
 
     def deal(self, visitor: Visitor, task: str | None, seed: str | None) -> Hearing:
-        return self.hearings.add(Hearing(visitor, self._game(task, seed)))
+        return self.hearings.add(Hearing(visitor, self._game(task or self._first, seed)))
 
     async def step(self, hearing: Hearing, action: Mapping[str, Any]) -> None:
         game = hearing.game

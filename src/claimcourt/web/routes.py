@@ -76,7 +76,9 @@ class _Page:
                 return _see(court.hearings.get(visitor.playing) or court.deal(visitor, None, None))
             case "watch":
                 last = court.hearings.get(visitor.watching)
-                return _see(last or court.watch(visitor, "reference", None, None))
+                episode = hearing.game.episode
+                task = episode.task.task_id if episode.case.plan else None  # or it has no reference
+                return _see(last or court.watch(visitor, "reference", task, None))
         return _html(views.page(court, hearing, _step(query)))
 
     async def _act(self, hearing: Hearing, query: Fields, form: Fields) -> Response:

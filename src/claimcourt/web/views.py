@@ -11,6 +11,7 @@ from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation.report.charts import reliability
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.instructions import MEANINGS
+from claimcourt.lines.simple import SimpleLine
 from claimcourt.web import captions, moves
 from claimcourt.web.court import Court
 from claimcourt.web.hearings import Hearing, Visitor
@@ -60,6 +61,7 @@ def page(
         "tasks": {task: line.name for task, line in court.catalog.items()},
         "task": episode.task,
         "line": episode.line.name,
+        "own": episode.line if isinstance(episode.line, SimpleLine) else None,
         "claim_id": game.observation.claim_id,
         "intake": game.intake,
         "verdict": None,

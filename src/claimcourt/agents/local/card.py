@@ -18,6 +18,8 @@ class Card(BaseModel):
     detail: Detail
     mode: Mode
     qlora: bool = False
+    tasks: tuple[str, ...] = ()
+    """Those of its last training run, as they were named there."""
     tables: tuple[str, ...] = ()
     """The digests of the imported tables that it was fitted on, in this run or an earlier one."""
 

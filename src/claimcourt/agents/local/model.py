@@ -52,7 +52,8 @@ def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[An
         tokenizer = AutoTokenizer.from_pretrained(base)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise ClaimcourtError(f"Cannot load the model {quoted(base)}: {cause}.") from error
+        where = "" if Path(base).is_dir() else "there is no such folder, and as a name on the hub: "
+        raise ClaimcourtError(f"Cannot load the model {quoted(base)}: {where}{cause}.") from error
     if is_adapter(name):
         model = PeftModel.from_pretrained(model, name, is_trainable=trainable)
     return model.eval(), tokenizer
