@@ -28,13 +28,13 @@ check() {
     read -r _ _ url <&3
     venv/bin/claimcourt eval --agent reference --episodes 10 --env-url "$url" --out runs/served >/dev/null
     cmp runs/here/episodes.jsonl runs/served/episodes.jsonl
-    curl --silent --show-error --fail --location --output /dev/null "$url" --output /dev/null "$url/web/court.css" --fail-early
+    for page in "" web/court.css; do curl --silent --show-error --fail --location --output /dev/null "$url/$page"; done
     kill "$server"
     server=
 
     [ $# -eq 0 ] || venv/bin/pip install --quiet "$@"
     venv/bin/pip install --quiet "claimcourt[train] @ $source"
-    venv/bin/claimcourt train --episodes 32 --groups 2 --eval-episodes 2 --out runs/trained >/dev/null
+    venv/bin/claimcourt train --episodes 32 --imitation 0.5 --groups 2 --eval-episodes 2 --out runs/trained >/dev/null
     test -s runs/trained/report.html
     echo "PASSED  eval, serve and train from ${source%%:*}"
 }
