@@ -22,6 +22,7 @@ check-install:
 
 .venv/.has-train: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Training needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/apt-install.sh $(notdir $(PYTHON))-venv
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH)
 	$(BIN)/pip install --quiet --editable ".[train]"
@@ -36,7 +37,4 @@ programs:
 	@missing=""; \
 	command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="chromium"; \
 	for program in nginx curl; do command -v $$program >/dev/null || missing="$$missing $$program"; done; \
-	[ -z "$$missing" ] && exit; \
-	command -v apt-get >/dev/null || { echo "Please install:" $$missing >&2; exit 1; }; \
-	echo "Installing" $$missing; sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-	$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends $$missing >/dev/null
+	[ -z "$$missing" ] || scripts/apt-install.sh $$missing
