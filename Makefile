@@ -32,9 +32,10 @@ check-install:
 	$(BIN)/pip install --quiet --editable ".[train,qlora,wandb,tables,inspect,dev]"
 	touch $@
 
-# The tests drive a real browser and a real proxy.
+# The tests drive a real browser and a real proxy. Playwright's own Node.js needs libatomic.
 programs:
 	@missing=""; \
 	command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="chromium"; \
 	for program in nginx curl; do command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	! command -v dpkg >/dev/null || dpkg -s libatomic1 >/dev/null 2>&1 || missing="$$missing libatomic1"; \
 	[ -z "$$missing" ] || scripts/apt-install.sh $$missing
