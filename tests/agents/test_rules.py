@@ -2,17 +2,15 @@ from statistics import mean
 
 import pytest
 
-from claimcourt import ClaimcourtError, Env
-from claimcourt.agents.game import Game
+from claimcourt import ClaimcourtError
 from claimcourt.agents.registry import load_agent
 from claimcourt.lines.fraud.slices import SLICES
-from claimcourt.lines.options import Options
+from tests.games import games
 
 
 def ends(agent, claims, **options):
-    env = Env()
-    games = (Game(env.start(Options(seed=seed, detail="brief", **options))) for seed in range(claims))
-    return [game.observation for game in load_agent(agent).play(games)]
+    dealt = games(range(claims), detail="brief", **options)
+    return [game.observation for game in load_agent(agent).play(dealt)]
 
 
 def test_the_checklist_beats_not_looking_and_loses_to_the_reference():

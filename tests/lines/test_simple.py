@@ -75,3 +75,5 @@ def test_a_missing_part_of_a_line_is_named(tmp_path):
         Jobless()
     with pytest.raises(ClaimcourtError, match="approve_claim needs `approves = true`"):
         booked_lines(str(edited(Loans, tmp_path, {", approves = true": ""})))
+    with pytest.raises(ClaimcourtError, match=r"checks\.deny needs another name"):
+        booked_lines(str(edited(Loans, tmp_path, {"visit  = {": "deny = {"})))

@@ -81,6 +81,8 @@ class SimpleLine(BookedLine):
                 raise ClaimcourtError(f"decisions.{name} needs `approves = {str(approves).lower()}`.")
             if decision.ungrounded:
                 raise ClaimcourtError(f"decisions.{name} cannot be `ungrounded`: this line has no flags.")
+        if taken := book.checks.keys() & {entry.words[0] for entry in decisions.MENU}:
+            raise ClaimcourtError(f"checks.{min(taken)} needs another name: that one is a decision's.")
         checks = len(book.checks) if book.max_checks is None else book.max_checks
         self.tasks = {self.name: Task(self.name, self.job, checks + 1)}
         self.tools = {RunCheck.name: RunCheck} | {name: self._decision(name) for name in book.decisions}

@@ -3,23 +3,18 @@ from random import Random
 import pytest
 import torch
 
-from claimcourt import ClaimcourtError, Env
+from claimcourt import ClaimcourtError
 from claimcourt.agents import baselines
 from claimcourt.agents.conversation import Conversation
-from claimcourt.agents.game import Game
 from claimcourt.agents.local import sharing
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.registry import load_agent
-from claimcourt.lines.options import Options
+from tests.games import games
 from tests.models import tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
-
-
-def games(count, **options):
-    return [Game(Env().start(Options(seed=seed, **options))) for seed in range(count)]
 
 
 @pytest.mark.parametrize("architecture", ["llama", "qwen2", "gpt2"])
@@ -43,21 +38,23 @@ def test_a_tree_read_in_pieces_gives_the_models_own_logits(architecture, monkeyp
 def test_an_architecture_that_cannot_share_says_so_and_still_plays(architecture, changes, caplog):
     agent = LocalAgent.load(tiny(architecture, **changes))
     assert "plain path" in caplog.text
-    assert [game.observation.status for game in agent.play(games(2, detail="brief"))] == ["decided"] * 2
+    assert [game.observation.status for game in agent.play(games(range(2), detail="brief"))] == [
+        "decided"
+    ] * 2
 
 
 def test_bf16_shares_prefixes_too(monkeypatch):
     monkeypatch.setenv("CLAIMCOURT_DTYPE", "bfloat16")
     agent = LocalAgent.load(tiny())
     assert agent.shares and agent.model.dtype == torch.bfloat16
-    assert all(game.done for game in agent.play(games(2, detail="brief")))
+    assert all(game.done for game in agent.play(games(range(2), detail="brief")))
 
 
 @pytest.mark.parametrize("task", ["docket", "freight_docket"])
 def test_a_game_does_not_depend_on_its_batch(task):
     def played(batch):
         agent = load_agent(f"hf:{tiny()}", concurrency=batch)
-        return {game.episode.seed: game.turns for game in agent.play(games(5, task_id=task))}
+        return {game.episode.seed: game.turns for game in agent.play(games(range(5), task_id=task))}
 
     assert played(1) == played(3)
 
@@ -75,7 +72,7 @@ def spelled(agent, game):
 @pytest.mark.parametrize("task", ["docket", "freight_docket"])
 def test_the_reference_can_be_spelled_in_tokens(mode, task):
     agent = LocalAgent.load(tiny(), mode)
-    for game in games(20, task_id=task, detail="brief"):
+    for game in games(range(20), task_id=task, detail="brief"):
         spelled(agent, game)
         best = game.episode.case.plan.ending(game.episode.case.findings).reward
         assert game.observation.metadata["scores"]["expected"] == pytest.approx(best, abs=0.002)
@@ -83,7 +80,7 @@ def test_the_reference_can_be_spelled_in_tokens(mode, task):
 
 def test_free_mode_carries_the_tokens_that_a_server_would_make_of_the_chat():
     agent = LocalAgent.load(tiny(), "free")
-    (game,), (twin,) = games(1), games(1)
+    (game,), (twin,) = games(range(1)), games(range(1))
     rollout, conversation = spelled(agent, game), Conversation(twin)
     replies = agent.tokenizer.decode([rollout.ids[place] for place in rollout.chosen])
     for reply in replies.split(agent.tokenizer.eos_token)[:-1]:

@@ -5,19 +5,14 @@ from typing import get_args
 import pytest
 
 from claimcourt import ClaimcourtError, Env, generate_claim
-from claimcourt.agents.baselines import Scripted, reference
-from claimcourt.agents.game import Game
+from claimcourt.agents.baselines import reference
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Cover, Difficulty, FraudType, Jurisdiction, Options
 from claimcourt.world.confidence import as_label
+from tests.games import played
 from tests.world.books import edited
 
 PAPERS = {"third_party_payee", "procedure_mismatch", "inflated_charges", "date_mismatch"}
-
-
-def played(seeds, **options):
-    env = Env()
-    return list(Scripted(reference).play(Game(env.start(Options(seed=seed, **options))) for seed in seeds))
 
 
 def answer(game):
@@ -42,7 +37,7 @@ def answer(game):
     ],
 )
 def test_the_reference_gives_the_documented_answer(task, steps, decision, label, signals, split):
-    for game in played(range(150), task_id=task, split=split, detail="brief"):
+    for game in played(reference, range(150), task_id=task, split=split, detail="brief"):
         end = game.observation
         assert (end.status, end.max_steps, end.metadata["ground_truth"]) == ("decided", steps, decision)
         assert answer(game)[0] == decision and label in (None, answer(game)[1])
@@ -69,7 +64,10 @@ def test_every_combination_of_options_gives_its_claim(split):
     names = ("fraud_type", "coverage_type", "jurisdiction", "difficulty")
     for values in product(*map(get_args, (FraudType, Cover, Jurisdiction, Difficulty))):
         options = dict(zip(names, values, strict=True))
-        claim, (game,) = generate_claim(1, split=split, **options), played([1], split=split, **options)
+        claim, (game,) = (
+            generate_claim(1, split=split, **options),
+            played(reference, [1], split=split, **options),
+        )
         assert {name: getattr(claim, name) for name in names} == options
         assert claim.claim_id == game.observation.claim_id
         truth = truths.get(claim.fraud_type, "deny_claim")
@@ -83,7 +81,7 @@ def test_a_slice_keeps_the_books_proportions():
 
 
 def test_a_claim_that_fools_the_reference_is_labelled_misleading():
-    games = played(range(300))
+    games = played(reference, range(300))
     fooled = [
         answer(game)[1] != "LOW" and answer(game)[0] != game.episode.case.ground_truth for game in games
     ]

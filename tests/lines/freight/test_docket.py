@@ -3,16 +3,13 @@ from statistics import mean, stdev
 
 import pytest
 
-from claimcourt.agents.baselines import Scripted, blind, reference
+from claimcourt.agents.baselines import blind, reference
 from claimcourt.agents.game import Game
 from claimcourt.errors import MalformedAction
 from claimcourt.evaluation.record import record
 from claimcourt.lines.freight.cargo import CARGOES
+from tests.games import played
 from tests.lines.freight.desk import ask, request, start, submit
-
-
-def play(pick, seeds, **options):
-    return list(Scripted(pick).play(Game(start(seed=seed, **options).episode) for seed in seeds))
 
 
 @pytest.mark.parametrize("split", ["train", "test", "shift"])
@@ -25,7 +22,7 @@ def test_every_cause_and_cargo_is_dealt_and_a_quarter_is_not_payable(split):
 
 @pytest.mark.parametrize(("pick", "figure"), [(reference, "reference"), (blind, "blind")])
 def test_the_baselines_earn_what_the_plan_says(pick, figure):
-    games = play(pick, range(1500), split="test", detail="brief")
+    games = played(pick, range(1500), task_id="freight_docket", split="test", detail="brief")
     planned = getattr(games[0].episode.line.figures("test"), figure)
     for scheme in ("proper", "expected"):
         scores = [game.observation.metadata["scores"][scheme] for game in games]
@@ -34,7 +31,8 @@ def test_the_baselines_earn_what_the_plan_says(pick, figure):
 
 def test_brief_and_full_are_the_same_claim():
     seeds = range(100)
-    for brief, full in zip(play(reference, seeds, detail="brief"), play(reference, seeds), strict=True):
+    both = (played(reference, seeds, task_id="freight_docket", detail=d) for d in ("brief", "full"))
+    for brief, full in zip(*both, strict=True):
         assert brief.observation.claim_id == full.observation.claim_id
         assert brief.observation.metadata == full.observation.metadata
         assert brief.episode.case.labels() == full.episode.case.labels()
