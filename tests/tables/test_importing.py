@@ -1,5 +1,8 @@
+import os
 import random
 import re
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -250,3 +253,22 @@ def test_only_an_unedited_import_is_replaced(tmp_path):
     pl.DataFrame({"mine": [1]}).write_parquet(tmp_path / "task/rows.parquet")
     with pytest.raises(ClaimcourtError, match="not ours"):
         imported(tmp_path, ROWS)
+
+
+@pytest.mark.parametrize("sign", ["Rs ", "\u20b9", "£"])
+def test_a_currency_can_settle_the_decimal_mark(tmp_path, sign):
+    rows = [row | {"Amount": f"{sign}{88_000 + i % 7:,}", "Score": i % 3} for i, row in enumerate(claims())]
+    _, line = imported(tmp_path, save(tmp_path / "claims.csv", rows, delimiter=";"))
+    assert line.rows["Amount"].min() == 88_000
+    euros = [row | {"Amount": row["Amount"].replace(sign, "€")} for row in rows]
+    with pytest.raises(ClaimcourtError, match="two ways"):
+        imported(tmp_path, save(tmp_path / "claims.csv", euros, delimiter=";"))
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    table = save(tmp_path / "claims.csv", [{"Été": i % 3, **row} for i, row in enumerate(claims())])
+    options = ["import", table, "--label=Outcome", "--unpayable=Denied", "--out", tmp_path / "task"]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert rb"\xc9t\xe9" in subprocess.check_output(
+        [sys.executable, "-m", "claimcourt", *options], env=ascii_only
+    )

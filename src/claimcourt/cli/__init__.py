@@ -1,6 +1,7 @@
 """The command line. Each command imports the library inside its body, so that `--help` is instant."""
 
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -58,6 +59,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a name in a table may be in any script, and a terminal not
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (ClaimcourtError, OSError) as error:

@@ -17,6 +17,7 @@ _SAMPLE = 2_000
 _MOSTLY = 0.9  # the share of a column that must be numbers, or dates, for it to be read as such
 
 _UNIT = r"(?i)[a-z]{0,2}\p{Sc}|%|rs\.?|kr\.?|zł|inr|usd|eur|gbp|chf|aud|cad|jpy|nzd|sgd|aed|zar|sek"
+_WITH_A_POINT = {"\u20b9", "RS", "INR", "£", "GBP", "USD"}  # nobody writes these with a decimal comma
 _GROUPED = r"(\d+|[1-9]\d{0,2}([ '\u2019G]\d{2,3})*[ '\u2019G]\d{3})"
 _NUMBER = rf"^[-+]?({_GROUPED}(M\d*)?|M\d+)([eE][-+]?\d+)?$"
 _MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
@@ -92,11 +93,12 @@ def read_columns(
     """Read each column as the kind that it is `known` to be, or else as the kind that most of it is.
 
     A column that fits two styles (1,234 or 01/02/2024) takes the one that we are `told`, else the one on
-    which the other columns and the `usual` styles agree. Failing both, it is refused.
+    which the other columns, the currencies and the `usual` styles agree. Failing both, it is refused.
     """
     texts = {column.name: filled(column) for column in cells}
     options = {name: _options(text, known[name] if known else None) for name, text in texts.items()}
     evident = {*usual, *(only.column.style for only, *rival in options.values() if not rival)}
+    evident |= {"point" for first, *_ in options.values() if first.column.unit in _WITH_A_POINT}
     readings = {}
     for name, fits in options.items():
         chosen = fits
