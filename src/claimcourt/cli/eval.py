@@ -15,7 +15,7 @@ _AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:
 def command(
     agent: Annotated[str, Option(help=_AGENTS)],
     out: Annotated[Path, Option(help="The run's folder. The same command on the same folder resumes.")],
-    task: Annotated[str | None, Option(help=f"{TASK} Default: docket.")] = None,
+    task: Annotated[str, Option(help=TASK)] = "docket",
     episodes: Annotated[
         int | None, Option(help="How many claims. Default: 200, or all of a table's.")
     ] = None,

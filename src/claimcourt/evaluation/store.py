@@ -29,7 +29,8 @@ T = TypeVar("T")
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        inside = sorted(str(found.parent) for found in folder.glob(f"*/{MANIFEST}"))
+        # In this order, `before` comes before `after`.
+        inside = sorted((str(found.parent) for found in folder.glob(f"*/{MANIFEST}")), reverse=True)
         hint = f" Name the runs inside it, such as {' and '.join(inside[:2])}." if inside else ""
         raise ClaimcourtError(
             f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.{hint}"
