@@ -1,6 +1,7 @@
 import pytest
 
 from claimcourt import ClaimcourtError
+from claimcourt.env.sources import open_task
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.server.offer import offered, watched
 from examples.loans.line import Loans
@@ -38,3 +39,15 @@ def test_only_a_space_offers_the_model_in_its_secrets(monkeypatch, url):
 
 def test_an_endpoints_address_is_for_the_agents_that_have_one(url):
     assert list(watched(["rules", "openai:model"], url)) == ["rules", "openai:model"]
+
+
+class Ours(FraudLine):
+    pass
+
+
+def test_a_book_never_replaces_an_added_line_in_silence():
+    task = f"py:{__file__}:Ours"
+    with pytest.raises(ClaimcourtError, match="both for the task docket"):
+        offered([FraudLine.shipped_book], [task])
+    with pytest.raises(ClaimcourtError, match="is for fraud tasks"):
+        open_task(task, FraudLine.shipped_book)

@@ -17,7 +17,7 @@ def open_task(task: str, book: str | Path | None = None) -> tuple[Catalog, str]:
     catalog, task_id = Catalog([added] if added else []), next(iter(added.tasks)) if added else task
     if book is not None:
         theirs = line_of_book(book, catalog)
-        if task_id not in theirs.tasks:
+        if type(theirs) is not type(catalog[task_id]):
             raise ClaimcourtError(f"The book {book} is for {theirs.name} tasks, and {task_id} is not one.")
         catalog = Catalog([theirs])
     return catalog, task_id

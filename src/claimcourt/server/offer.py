@@ -1,7 +1,7 @@
 """What the operator, never a client, puts on a server: books, tables, advocates and agents to watch."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from claimcourt.agents.game import Agent
@@ -21,8 +21,13 @@ def offered(
     base_url: str | None = None,
 ) -> Catalog:
     """The shipped tasks and the operator's, planned now so that no client waits for it."""
-    added = _each_once([line for task in tasks if (line := added_line(task))])
-    lines = [*added, *_each_once([line_of_book(path, Catalog(added)) for path in books])]
+    added = [line for task in tasks if (line := added_line(task))]
+    lines: list[Line] = [line_of_book(path, Catalog(added)) for path in books]
+    with_a_book = set(map(type, lines))
+    lines += [line for line in added if type(line) not in with_a_book]
+    task_ids = [task_id for line in lines for task_id in line.tasks]
+    if twice := [task_id for task_id in task_ids if task_ids.count(task_id) > 1]:
+        raise ClaimcourtError(f"Two of these books or tables are both for the task {twice[0]}; give one.")
     if advocate:
         from claimcourt.agents.advocate import ModelAdvocate
 
@@ -33,13 +38,6 @@ def offered(
         line.plan("train")
         line.plan("shift")
     return catalog
-
-
-def _each_once(lines: Sequence[Line]) -> Sequence[Line]:
-    tasks = [task_id for line in lines for task_id in line.tasks]
-    if twice := [task_id for task_id in tasks if tasks.count(task_id) > 1]:
-        raise ClaimcourtError(f"Two of these books or tables are both for the task {twice[0]}; give one.")
-    return lines
 
 
 def in_space() -> bool:
