@@ -57,9 +57,11 @@ class PythonAgent:
     def digest(self) -> str | None:
         """Of the function's source, or of that of the class's methods. None where Python kept none."""
         policy: Any = self.policy
-        code = policy if inspect.isroutine(policy) or inspect.isclass(policy) else type(policy)
-        methods = [method for _, method in inspect.getmembers(code, inspect.isfunction)]
-        source = "".join(map(_source, methods if inspect.isclass(code) else [code]))
+        parts = [policy]
+        if not inspect.isroutine(policy):
+            kind = policy if inspect.isclass(policy) else type(policy)
+            parts = [method for _, method in inspect.getmembers(kind, inspect.isfunction)]
+        source = "".join(map(_source, parts))
         return hashlib.sha256(source.encode()).hexdigest()[:16] if source else None
 
     def play(self, games: Iterable[Game]) -> Iterator[Game]:

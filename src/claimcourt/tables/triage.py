@@ -61,9 +61,10 @@ def triage(
 
 def _located(run: Path, settings: Settings) -> Settings:
     """A training run's `after` knows its adapter by a bare name. That is the folder in which it lies."""
-    trained = [folder for folder in run.resolve().parents[:2] if read_card(folder)]
-    if trained and settings.label == run.resolve().name == "after":
-        return settings.model_copy(update={"agent": f"hf:{trained[0]}"})
+    if settings.label == run.resolve().name == "after":
+        for folder in run.resolve().parents[:2]:
+            if read_card(folder):
+                return settings.model_copy(update={"agent": f"hf:{folder}"})
     return settings
 
 

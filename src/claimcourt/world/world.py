@@ -108,7 +108,7 @@ class World:
         return [name for name, bit in self.finding_bits.items() if findings & bit]
 
     def belief(self, opened: int, findings: int) -> Belief:
-        return self._beliefs(opened, findings & self.shown(opened))
+        return self._beliefs(opened, self.evidence(opened, findings))
 
     def _belief(self, opened: int, evidence: int) -> Belief:
         factors = [self._likelihoods[i][evidence >> i & 1] for i in self.seen(opened)]
@@ -118,7 +118,7 @@ class World:
         return Belief(causes, fsum(map(mul, weights, self.payable)) / total)
 
     def stop(self, opened: int, findings: int, turns: int = 0) -> Stop:
-        return self._stops(opened, findings & self.shown(opened), turns)
+        return self._stops(opened, self.evidence(opened, findings), turns)
 
     def _stop(self, opened: int, evidence: int, turns: int) -> Stop:
         causes, payable = self.belief(opened, evidence)
