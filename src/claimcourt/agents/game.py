@@ -17,6 +17,18 @@ class Turn(NamedTuple):
     opened: int
 
 
+class Note(NamedTuple):
+    """What a model that reads wrote down about one finding."""
+
+    turn: int
+    """The turns played before it: 0 for a note on the intake."""
+    finding: str
+    text: str
+    level: str
+    """The level that it read, by the book's name."""
+    right: bool
+
+
 class Seat(Protocol):
     """One session on a server."""
 
@@ -40,6 +52,9 @@ class Game:
         """Why the game was lost to the network or the provider. A failed game is not scored."""
         self.refused: list[tuple[int, str, str]] = []
         """Each reply that was no action at all: the turns before it, its text, and why."""
+        self.notes: list[Note] = []
+        self.served_by: str | None = None
+        """The model that an endpoint's replies named as their own."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0
         if seat:
             self._follow(seat.reset(episode.options.model_copy(update={"seed": episode.seed})))

@@ -87,6 +87,8 @@ class Case(ABC):
     opened: int = 0
     steps: int = 0
     flags: list[str] = field(default_factory=list)
+    repeats: str | None = None
+    """Claims that share this value are copies of one claim, as a table's repeated rows are."""
 
     @abstractmethod
     def intake(self) -> str:
@@ -117,6 +119,8 @@ class Line(ABC):
     """A line of business: its tasks, its tools, and how it deals a claim."""
 
     name: ClassVar[str]
+    edition: ClassVar[int] = 1
+    """Rises when a release deals other claims for the same seeds and book."""
     observation_type: ClassVar[type[Observation]] = Observation
     slicers: ClassVar[tuple[str, ...]] = ()
     """Which of `options.SLICERS` it accepts."""
