@@ -26,6 +26,8 @@ class Reply:
     delay: float = 0.0
     body: str | None = None
     """Sent as it is, in place of a completion."""
+    model: str | None = None
+    """The name that the reply gives itself. By default, the one asked for."""
 
 
 APPROVE = {"action_type": "approve_claim", "confidence": 0.8}
@@ -124,7 +126,7 @@ def _completion(reply, model, number):
         "id": f"chatcmpl-{number}",
         "object": "chat.completion",
         "created": 0,
-        "model": model,
+        "model": model if reply.model is None else reply.model,
         "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
         "usage": {
             "prompt_tokens": PROMPT_TOKENS,

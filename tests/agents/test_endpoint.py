@@ -126,6 +126,15 @@ def test_a_model_that_never_decides_scores_below_the_worst_decision(play):
     assert game.observation.metadata["score"] < WORST
 
 
+def test_a_game_knows_the_model_that_answered_and_fails_if_that_changes(play):
+    check, approve = json.dumps(CHECK), json.dumps(APPROVE)
+    game, _ = play(Reply(check, model="mock-0613"), Reply(approve, model=""))
+    assert (game.served_by, game.failure) == ("mock-0613", None)
+    game, _ = play(Reply(check, model="mock-0613"), Reply(approve, model="mock-1106"))
+    assert "from mock-0613 to mock-1106" in game.failure
+    assert not game.done
+
+
 def test_retries_are_counted(play):
     game, _ = play(RATE_LIMITED, SERVER_ERROR, CHECK, RATE_LIMITED, APPROVE)
     assert (game.failure, game.retries, game.unreadable, len(game.turns)) == (None, 3, 0, 2)

@@ -92,6 +92,7 @@ class EndpointAgent:
             if usage := completion.usage:
                 game.prompt_tokens += usage.prompt_tokens or 0
                 game.completion_tokens += usage.completion_tokens or 0
+            self._note_model(game, completion.model)
             choice = completion.choices[0]
             calls = [call.model_dump() for call in choice.message.tool_calls or ()]
             conversation.reply(choice.message.text, calls, cut_off=choice.finish_reason == "length")
@@ -101,6 +102,16 @@ class EndpointAgent:
         """The final reply to one prompt, outside any game. A lost request raises `ConnectionError`."""
         completion = self._ask(self._client, self._fields | {"messages": messages})
         return final_reply(completion.choices[0].message.text)
+
+    def _note_model(self, game: Game, named: str | None) -> None:
+        """A game that two models played is neither's."""
+        model = self._excerpt(named or "") or game.served_by
+        if game.served_by not in (None, model):
+            raise ConnectionError(
+                f"The endpoint at {self.origin} changed models within an episode, "
+                f"from {game.served_by} to {model}."
+            )
+        game.served_by = model
 
     def _ask(self, client: openai.OpenAI, body: dict[str, Any]) -> Completion:
         try:
