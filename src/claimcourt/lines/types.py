@@ -61,6 +61,14 @@ class Choice:
     decision: str | None = None
 
 
+class Question(NamedTuple):
+    """What a model that reads is asked of one paper, on its way to a finding. The same on every claim."""
+
+    item: str | None
+    """None is the intake."""
+    words: str
+
+
 @dataclass(frozen=True)
 class Task:
     task_id: str
@@ -110,6 +118,14 @@ class Case(ABC):
     def labels(self) -> dict[str, str]:
         """The truth in words (cause, cover, difficulty), for a report's breakdowns."""
 
+    def text(self, item: str | None) -> str:
+        """What an agent is shown of one item once it is open, or with None of the claim itself."""
+        raise NotImplementedError
+
+    def answer(self, question: Question) -> str:
+        """The right answer to one of the line's questions, in a few words. Only teachers may look."""
+        raise NotImplementedError
+
     def action(self, choice: Choice) -> dict[str, Any]:
         """The action that a menu choice stands for on this claim."""
         return dict(choice.action)
@@ -127,6 +143,9 @@ class Line(ABC):
     tasks: Mapping[str, Task]
     tools: Mapping[str, type[Tool]]
     """By `action_type`. A second name for a tool is accepted and not advertised."""
+    questions: Mapping[str, Sequence[Question]] = {}
+    """For each finding, those whose answers settle its level. A line that has them can be learned in
+    `full` by reading, and its cases give their `text` and each `answer`."""
 
     @abstractmethod
     def deal(self, options: Options, seed: int) -> Case: ...
