@@ -1,6 +1,9 @@
 """Folding an adapter into its model, for servers that know nothing of adapters."""
 
+import logging
 from pathlib import Path
+
+from peft import PeftModel
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.card import CARD, Card, read_card
@@ -11,10 +14,14 @@ def merge(folder: Path, out: Path) -> Card:
     card = read_card(folder)
     if card is None or not models.is_adapter(str(folder)):
         raise ClaimcourtError(f"{folder} is not a folder that `claimcourt train` wrote.")
-    if out.exists() and any(out.iterdir()):
-        raise ClaimcourtError(f"{out} is not empty; choose a new --out.")
-    model, tokenizer = models.load(str(folder))
-    model.merge_and_unload().save_pretrained(out)
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise ClaimcourtError(f"{out} is not an empty folder; choose a new --out.")
+    base, tokenizer = models.load_base(str(folder), qlora=card.qlora)
+    if card.qlora:
+        # The adapter was fitted to the rounded weights. They are widened first, or the sum would be rounded.
+        logging.getLogger("transformers.integrations.bitsandbytes").setLevel(logging.ERROR)
+        base = base.dequantize()
+    PeftModel.from_pretrained(base, str(folder)).merge_and_unload().save_pretrained(out)
     tokenizer.save_pretrained(out)
     (out / CARD).write_text(card.model_copy(update={"qlora": False}).model_dump_json(indent=2))
     return card

@@ -33,6 +33,14 @@ def is_adapter(name: str) -> bool:
 
 def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[Any, Any]:
     """The model and tokenizer of a hub name, a model folder or an adapter folder."""
+    model, tokenizer = load_base(name, qlora=qlora)
+    if is_adapter(name):
+        model = PeftModel.from_pretrained(model, name, is_trainable=trainable)
+    return model.eval(), tokenizer
+
+
+def load_base(name: str, *, qlora: bool = False) -> tuple[Any, Any]:
+    """As `load`, but of an adapter folder it gives the model under the adapter."""
     transformers.logging.disable_progress_bar()
     base = PeftConfig.from_pretrained(name).base_model_name_or_path if is_adapter(name) else name
     if Path(base).is_dir():
@@ -40,7 +48,7 @@ def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[An
     dtype, quantization = best_dtype(), None
     if qlora:
         with needs_extra("qlora"):
-            import bitsandbytes  # noqa: F401
+            from bitsandbytes.nn import Linear4bit
         quantization = BitsAndBytesConfig(
             load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
         )
@@ -54,6 +62,9 @@ def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[An
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         where = "" if Path(base).is_dir() else "there is no such folder, and as a name on the hub: "
         raise ClaimcourtError(f"Cannot load the model {quoted(base)}: {where}{cause}.") from error
-    if is_adapter(name):
-        model = PeftModel.from_pretrained(model, name, is_trainable=trainable)
-    return model.eval(), tokenizer
+    if qlora:
+        # With AVX512-BF16, a layer repacks itself when it first plays, and cannot be trained through after.
+        for layer in model.modules():
+            if isinstance(layer, Linear4bit):
+                layer.support_avx512bf16_for_cpu = False
+    return model, tokenizer
