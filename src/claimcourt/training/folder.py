@@ -1,6 +1,6 @@
 """A training run's folder: what it is a run of, and whether this run may write there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -8,35 +8,73 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from claimcourt import __version__
+from claimcourt.agents.registry import weights_digest
+from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
+from claimcourt.evaluation.store import MANIFEST, read_manifest
 from claimcourt.inputs import read_stored
+from claimcourt.lines.types import Line
 from claimcourt.saving import locked, write
+from claimcourt.training.journal import check_checkpoint
+from claimcourt.training.recipe import Recipe
 
 RECIPE = "recipe.json"
 
 
 class About(BaseModel):
-    """`recipe.json`."""
+    """`recipe.json`. Format 1 has no `editions` and no `weights`."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     version: str = __version__
     recipe: dict[str, Any]
     digests: dict[str, str]
     """Of each task's book or table."""
+    editions: dict[str, int] = {}
+    """Of each task's line, where 1 may be left out."""
+    weights: str | None = None
+    """A hash of the model that the run began from, where that is a folder."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, lines: Mapping[str, Line]) -> "About":
+        return cls(
+            recipe=recipe.model_dump(mode="json"),
+            digests={task: line.digest for task, line in lines.items()},
+            editions={task: line.edition for task, line in lines.items()},
+            weights=weights_digest(f"hf:{recipe.model}"),
+        )
+
+    def difference(self, other: "About") -> str | None:
+        """The first term in which the two differ. What lies in a file counts by its content, not its path."""
+        by_weights = bool(self.weights and other.weights)
+        ours, theirs = self._terms(by_weights), other._terms(by_weights)
+        for name in ours | theirs:
+            if ours.get(name) != theirs.get(name):
+                return f"{name} ({ours.get(name)}, not {theirs.get(name)})"
+        return None
+
+    def _terms(self, by_weights: bool) -> dict[str, Any]:
+        # A setting that is newer than the run had its default there.
+        recipe = Recipe.model_construct().model_dump(mode="json") | self.recipe
+        tasks = recipe.pop("tasks")
+        del recipe["book"]
+        model = recipe.pop("model")
+        return {
+            "tasks": [task if task in Catalog() or task.startswith("py:") else "a table" for task in tasks],
+            "the edition of its claims": [self.editions.get(task, 1) for task in tasks],
+            "book or table": [self.digests.get(task) for task in tasks],
+            **({"the weights that it began from": self.weights} if by_weights else {"model": model}),
+            **recipe,
+        }
 
 
 def check_free(folder: Path, about: About) -> None:
+    """Refuse a folder in which this run would overwrite anything that it cannot take up from."""
     if folder.is_file():
         raise ClaimcourtError(f"{folder} is a file, and a run needs a folder; choose another --out.")
     if (folder / RECIPE).exists():
-        held = read_stored(folder / RECIPE, About)
-        theirs, ours = (run.recipe | {"book or table": run.digests} for run in (held, about))
-        for name in ours:
-            if theirs.get(name) != ours[name]:
-                raise ClaimcourtError(
-                    f"{folder} holds a run that differs in {name} ({theirs.get(name)}, not {ours[name]}); "
-                    "choose a new --out."
-                )
+        if difference := read_stored(folder / RECIPE, About).difference(about):
+            raise ClaimcourtError(f"{folder} holds a run that differs in {difference}; choose a new --out.")
+        check_checkpoint(folder)
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise ClaimcourtError(f"{folder} is not empty and holds no training run; choose a new --out.")
 
@@ -49,3 +87,8 @@ def reserved(folder: Path, about: About) -> Iterator[None]:
         if not (folder / RECIPE).exists():
             write(folder / RECIPE, about.model_dump_json(indent=1))
         yield
+
+
+def agent_name(evaluation: Path, model: str) -> str:
+    """An evaluation that has begun keeps its agent's name, though the model's folder was renamed since."""
+    return read_manifest(evaluation).settings.agent if (evaluation / MANIFEST).exists() else f"hf:{model}"

@@ -1,18 +1,24 @@
 """What a run has done so far, and its checkpoint."""
 
 from dataclasses import asdict, dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
+from zipfile import BadZipFile, ZipFile
 
 import torch
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
+from claimcourt.errors import ClaimcourtError
 from claimcourt.saving import replacing
 from claimcourt.training.recipe import Recipe
 
 Phase = Literal["imitation", "grpo"]
 
 CHECKPOINT = "checkpoint.pt"
+_LEARNED = ".learned"
+"""Left by the first checkpoint, so that its loss shows even in a run that has not finished."""
+_SIGNS_OF_LEARNING = (_LEARNED, "after", "training_summary.json")
 
 
 @dataclass
@@ -38,8 +44,11 @@ def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch
     """One file, swapped in whole, so that the weights and the journal always agree."""
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
     state = {"format": 1, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
+    whole = BytesIO()  # torch's writer would hide a full disk behind an error of its own
+    torch.save(state, whole)
     with replacing(folder / CHECKPOINT) as file:
-        torch.save(state, file)
+        file.write(whole.getbuffer())
+    (folder / _LEARNED).touch()
 
 
 def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] | None]:
@@ -49,3 +58,26 @@ def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] |
     state = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
     set_peft_model_state_dict(model, state["weights"])
     return Journal(**state["journal"]), state["optimizer"]
+
+
+def check_checkpoint(folder: Path) -> None:
+    """Refuse a run that has learned and cannot be taken up: it would begin again, over its own adapter."""
+    path = folder / CHECKPOINT
+    if path.exists():
+        fault = None if _is_whole(path) else "is damaged"
+    else:
+        fault = "is gone" if any((folder / sign).exists() for sign in _SIGNS_OF_LEARNING) else None
+    if fault:
+        raise ClaimcourtError(
+            f"{path} {fault}, so the run cannot resume; its adapter is kept, and "
+            f"`--model {folder}` with a new --out trains it further."
+        )
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """A checkpoint is a zip file, whose checksums torch writes and never reads."""
+    try:
+        with ZipFile(checkpoint) as archive:
+            return archive.testzip() is None
+    except (BadZipFile, EOFError):
+        return False
