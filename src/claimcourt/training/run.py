@@ -20,7 +20,7 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import write_report
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
-from claimcourt.training.folder import About, check_free, reserved
+from claimcourt.training.folder import About, agent_name, check_free, reserved
 from claimcourt.training.journal import Journal
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs
@@ -50,8 +50,7 @@ def train(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
         )
     schedule = Schedule(recipe, env_url)
-    digests = {task: line.digest for task, line in schedule.lines.items()}
-    about = About(recipe=recipe.model_dump(mode="json"), digests=digests)
+    about = About.of(recipe, schedule.lines)
     check_free(out, about)
     agent = _agent(recipe, batch)
     world.wait_for_everyone()  # nothing is written until every process has looked at the folder
@@ -104,8 +103,9 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
     """On every task. A run that is already on disk is not played again."""
     summaries = []
     for number, task in enumerate(recipe.tasks):
+        folder = _task_folder(out, number) / when
         settings = Settings(
-            agent=f"hf:{recipe.model if when == 'before' else out.name}",
+            agent=agent_name(folder, recipe.model if when == "before" else out.name),
             label=when,
             task=task,
             book=recipe.book,
@@ -113,7 +113,7 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
             detail=recipe.detail,
             mode=recipe.mode,
         )
-        summaries.append(evaluate(agent, settings, _task_folder(out, number) / when, env_url=env_url))
+        summaries.append(evaluate(agent, settings, folder, env_url=env_url))
     return summaries[0]
 
 
