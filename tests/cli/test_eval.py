@@ -74,7 +74,7 @@ def test_a_folder_without_its_log_keeps_its_summary(tmp_path):
     (tmp_path / "run" / "episodes.jsonl").unlink()
     with pytest.raises(ClaimcourtError, match="nothing to score"):
         claimcourt("report run")
-    with pytest.raises(ClaimcourtError, match="other settings"):
+    with pytest.raises(ClaimcourtError, match="differs in agent"):
         claimcourt("eval --agent rules --episodes 3 --out run")
     assert (tmp_path / "run" / "summary.json").read_text() == summary
 

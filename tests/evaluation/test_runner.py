@@ -34,7 +34,7 @@ def test_a_run_writes_its_episodes_summary_and_settings(tmp_path):
     run("reference", tmp_path, episodes=5, seed=7)
     summary, manifest = (json.loads((tmp_path / name).read_text()) for name in ("summary.json", "run.json"))
     assert [episode["seed"] for episode in episodes(tmp_path)] == [7_000_000 + i for i in range(5)]
-    assert summary["format"] == manifest["format"] == 1
+    assert (summary["format"], manifest["format"]) == (1, 2)
     assert summary["episodes"] == {"attempted": 5, "scored": 5, "failed": 0}
     assert all(m["low"] <= m["value"] <= m["high"] for m in summary["metrics"].values())
     assert manifest["digest"] == FraudLine().digest and "claimcourt" in manifest["versions"]

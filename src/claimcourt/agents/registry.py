@@ -1,17 +1,15 @@
 """From an agent's name on the command line to the agent."""
 
-import hashlib
-import inspect
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Agent
+from claimcourt.agents.identity import weights_digest as weights_digest
 from claimcourt.agents.local.card import Card, Mode, read_card
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
 from claimcourt.lines.options import Detail
-from claimcourt.plugins import import_object
 
 SCRIPTED = {
     "reference": ("baselines", "reference"),
@@ -64,15 +62,3 @@ def card_of(name: str) -> Card | None:
 def default_detail(name: str) -> Detail:
     card = card_of(name)
     return card.detail if card else "full"
-
-
-def weights_digest(name: str) -> str | None:
-    """Identifies an adapter or a `py:` agent's module, so that no run resumes with a changed one."""
-    kind, _, target = name.partition(":")
-    path = None
-    if kind == "hf":
-        path = Path(target) / "adapter_model.safetensors"
-    elif kind == "py" and target:
-        source = getattr(inspect.getmodule(import_object(target)), "__file__", None)
-        path = source and Path(source)
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path and path.is_file() else None

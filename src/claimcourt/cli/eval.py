@@ -65,6 +65,12 @@ def command(
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise
     print(f"{agent} on {settings.task} ({settings.split}, {settings.detail})")
-    if (card := card_of(agent)) and card.tasks and settings.task not in card.tasks:
+    card, digest = card_of(agent), store.read_manifest(out).digest
+    if card and card.tasks and settings.task not in card.tasks and digest not in card.tables:
         print(f"It was trained on another task: for that, give --task {card.tasks[0]}.")
     print(f"{text.summary(summary)}\n\nReport: {out / store.REPORT}")
+    if failed := summary.episodes.failed:
+        raise ClaimcourtError(
+            f"The run is incomplete: {failed:,} of {summary.episodes.attempted:,} episodes failed. "
+            "The same command tries them again."
+        )

@@ -1,17 +1,22 @@
 """The record that a run's folder keeps of what it is a run of."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from claimcourt import __version__
+from claimcourt.agents.identity import Identity
 from claimcourt.env.episode import Episode
 from claimcourt.evaluation.settings import Settings
+from claimcourt.evaluation.texts import texts_digests
 from claimcourt.lines.decisions import Escalate
 from claimcourt.lines.options import Scheme
+
+TABLE = "table"
+"""The name of the line of imported tables, whose module needs an extra."""
 
 
 class Manifest(BaseModel):
@@ -19,13 +24,16 @@ class Manifest(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     settings: Settings
     versions: dict[str, str]
     """Those that began the run."""
     line: str
+    edition: int = 1
     digest: str
     """The hash of the book or table."""
+    texts: dict[int, str] = {}
+    """The hash of the wording of so many claims. Format 1 has none."""
     task_id: str
     scheme: Scheme
     planned: int
@@ -35,8 +43,15 @@ class Manifest(BaseModel):
     needs_confidence: bool
     forbids_high: bool
     can_refer: bool
-    code: str | None = None
-    """The hash of a Python agent's own source, where that is known."""
+    identity: Identity = Identity()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Of an agent's identity, it kept the `code` alone."""
+        if isinstance(stored, dict) and stored.get("format") == 1:
+            return {"identity": {"code": stored.get("code")}} | stored
+        return stored
 
     @classmethod
     def of(cls, settings: Settings, episode: Episode) -> "Manifest":
@@ -48,7 +63,9 @@ class Manifest(BaseModel):
             settings=settings,
             versions={"claimcourt": __version__, "python": platform.python_version()},
             line=line.name,
+            edition=line.edition,
             digest=line.digest,
+            texts=texts_digests(line, options, settings),
             task_id=task.task_id,
             scheme=episode.scheme,
             planned=len(settings.seeds(line.size(options.split))),
@@ -60,9 +77,9 @@ class Manifest(BaseModel):
         )
 
     def terms(self) -> dict[str, Any]:
-        """What two runs may differ in. A book or table counts by its content, wherever it lies.
+        """What a run is of, as a report lists it. A book or table counts by its content, wherever it lies.
 
-        The release is not among them: `tests/test_stored.py` holds every release to the same claims.
+        The release is not among them: `tests/test_stored.py` holds each edition to the same claims.
         """
         return {
             **self.settings.model_dump(exclude={"label", "book"}),
@@ -70,15 +87,40 @@ class Manifest(BaseModel):
             "reward": self.scheme,
             "episodes": self.planned,
             "book or table": self.digest,
+            "edition": self.edition,
+            "step limit": self.max_steps,
+            "served by": self.identity.served_by,
         }
 
     def difference(self, other: "Manifest", allowed: Sequence[str] = ()) -> str | None:
-        """The first term, other than those `allowed`, in which the two differ."""
-        theirs = other.terms()
-        for name, ours in self.terms().items():
-            if name not in allowed and ours != theirs[name]:
-                changed = ": the adapter or the agent's file has changed" * (name == "weights")
-                return f"{name} ({ours!r} against {theirs[name]!r}{changed})"
-        if "code" not in allowed and self.code and other.code and self.code != other.code:
-            return "the agent's code"
-        return None
+        """The first thing in which two runs differ, in words. The one place where runs are told apart.
+
+        `allowed` names the terms that may differ. With `agent` goes all of its identity.
+        """
+        if self.line == other.line and self.edition != other.edition:
+            return (
+                f"the edition of the {self.line} line ({self.edition} against {other.edition}), "
+                "and each edition deals other claims for the same seeds"
+            )
+        ours, theirs, skipped = self.terms(), other.terms(), {*allowed, *self._idle(other)}
+        for name in ours:
+            if name not in skipped and ours[name] != theirs[name]:
+                changed = ": the model or the agent's file has changed" * (name == "weights")
+                return f"{name} ({ours[name]!r} against {theirs[name]!r}{changed})"
+        if self.settings.detail == other.settings.detail and any(
+            digest != other.texts.get(count, digest) for count, digest in self.texts.items()
+        ):
+            return "wording (the task's texts have changed)"
+        if "agent" in allowed:
+            return None
+        return self.identity.difference(other.identity, any_host="endpoint" in allowed)
+
+    def _idle(self, other: "Manifest") -> Iterator[str]:
+        """The terms that say nothing about whether these two are one run."""
+        yield "served by"  # `Identity` compares it, once it is known
+        if self.line == other.line == TABLE:
+            yield "task"  # only the name of the table's folder
+        if self.settings.names_same_agent(other.settings):
+            yield "agent"
+        if any(each.format == 1 and not each.settings.weights for each in (self, other)):
+            yield "weights"  # it kept none for a whole model

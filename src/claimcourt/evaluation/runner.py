@@ -7,6 +7,7 @@ from pathlib import Path
 
 from claimcourt import saving
 from claimcourt.agents.game import Agent, Game
+from claimcourt.agents.identity import Identity
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.dealer import Dealer
@@ -33,25 +34,28 @@ def evaluate(
     """
     out = Path(out)
     dealer = Dealer(settings, env_url)
-    manifest = Manifest.of(settings, dealer.episode(dealer.seeds[0]))
+    manifest = Manifest.of(settings.with_weights(out), dealer.episode(dealer.seeds[0]))
     index, count = settings.shard
     seeds = dealer.seeds[index - 1 :: count]
     if not seeds:
         raise ClaimcourtError(f"Shard {index}/{count} of {manifest.planned} episodes has none to play.")
     store.check_free(out, manifest)
     player = agent if hasattr(agent, "play") else agent()
-    manifest = manifest.model_copy(update={"code": getattr(player, "digest", None)})
-    with store.reserved(out, manifest):
+    manifest = manifest.model_copy(update={"identity": Identity.of(settings.located(out), player)})
+    with store.reserved(out, manifest) as manifest:
         scored, lost = store.offsets(out), {failure["seed"] for failure in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.
         todo = sorted((seed for seed in seeds if seed not in scored), key=lost.__contains__)
         if scored:
             _check_texts(dealer, out, manifest)
             print(f"Keeping the {len(scored):,} episodes in {out}; {len(todo):,} to play.", file=sys.stderr)
+        store.write_manifest(out, manifest)
         try:
-            cause = _play(player.play(map(dealer.game, todo)), todo, len(seeds), out)
+            games = _of_one_model(player.play(map(dealer.game, todo)), manifest, out)
+            cause = _play(games, todo, len(seeds), out)
         except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
             cause = str(error)
+        manifest = store.read_manifest(out)
         # Put in seed order, a resumed run's log equals an unbroken one's.
         with saving.replacing(out / store.EPISODES) as ordered:
             run = read_run([out], manifest, store.records([out], manifest, ordered))
@@ -66,12 +70,21 @@ def evaluate(
 
 
 def _check_texts(dealer: Dealer, out: Path, manifest: Manifest) -> None:
-    """A line of one's own may have been reworded since, which its book's digest does not show."""
+    """The manifest's hash covers the checks on the menu, and format 1 has none. This covers what was seen."""
     for stored in islice(store.records([out], manifest), REPLAYED):
         if not replays(stored, dealer.episode(stored["seed"])):
             raise ClaimcourtError(
                 f"The task's texts have changed since the run in {out}; choose another --out."
             )
+
+
+def _of_one_model(games: Iterator[Game], manifest: Manifest, out: Path) -> Iterator[Game]:
+    """An endpoint names its model only in play. That goes on record before the first of its episodes does."""
+    for game in games:
+        if (identity := manifest.identity.after(game)) is not manifest.identity:
+            manifest = manifest.model_copy(update={"identity": identity})
+            store.write_manifest(out, manifest)
+        yield game
 
 
 def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> str | None:

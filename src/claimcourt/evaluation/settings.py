@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from claimcourt.agents import registry
 from claimcourt.agents.access import named_host
 from claimcourt.agents.game import Agent
-from claimcourt.agents.local.card import Mode
+from claimcourt.agents.identity import weights_digest
+from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.actions import Name
@@ -77,7 +78,7 @@ class Settings(Claims):
     """What a report calls this run. By default, the agent's name."""
     shard: tuple[int, int] = (1, 1)
     weights: str | None = None
-    """A hash of a trained folder's weights or a `py:` agent's module, which may change under one name."""
+    """A hash of an `hf:` folder's weights or a `py:` agent's module, which may change under one name."""
     mode: Mode | None = None
     endpoint: str | None = None
     """The host of an `openai:` agent: two servers may give different models one name."""
@@ -91,7 +92,7 @@ class Settings(Claims):
         known = {
             "agent": agent,
             "detail": registry.default_detail(agent),
-            "weights": registry.weights_digest(agent),
+            "weights": weights_digest(agent),
             "endpoint": named_host(base_url) if agent.startswith("openai:") else None,
         }
         return validated(cls, known | chosen)
@@ -108,6 +109,28 @@ class Settings(Claims):
             include={"mode", "native_tools", "temperature", "max_tokens"}, exclude_defaults=True
         )
         return registry.load_agent(self.agent, base_url=base_url, **own, **options)
+
+    def located(self, run: Path) -> str:
+        """The name that loads the agent of the folder `run`.
+
+        A training run's `after` is of the adapter in whose folder it lies, whatever that is called by now.
+        """
+        if self.label == run.resolve().name == "after" and self.agent.startswith("hf:"):
+            for folder in run.resolve().parents[:2]:
+                if read_card(folder):
+                    return f"hf:{folder}"
+        return self.agent
+
+    def with_weights(self, run: Path) -> "Settings":
+        """With the `weights` of an `hf:` folder, where whoever loaded it gave none."""
+        if self.weights or not self.agent.startswith("hf:"):
+            return self
+        return self.model_copy(update={"weights": weights_digest(self.located(run))})
+
+    def names_same_agent(self, other: "Settings") -> bool:
+        """A folder's name does not count, where its weights tell what it is."""
+        folders = all(each.agent.startswith("hf:") and each.weights for each in (self, other))
+        return folders or self.agent == other.agent
 
     @field_validator("shard")
     @classmethod

@@ -35,7 +35,16 @@ def read_manifest(folder: Path) -> Manifest:
         raise ClaimcourtError(
             f"{folder} is not a folder that `claimcourt eval` wrote: it has no {MANIFEST}.{hint}"
         )
-    return read_stored(path, Manifest)
+    manifest = read_stored(path, Manifest)
+    settings = manifest.settings
+    if manifest.format == 1 and settings.located(folder) != settings.agent:
+        # Training recorded no weights then, and a run must know them to outlast a change of name.
+        return manifest.model_copy(update={"settings": settings.with_weights(folder)})
+    return manifest
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write(folder / MANIFEST, manifest.model_dump_json(indent=2))
 
 
 def check_free(folder: Path, manifest: Manifest) -> None:
@@ -48,8 +57,8 @@ def check_free(folder: Path, manifest: Manifest) -> None:
                 raise ClaimcourtError(f"{folder / name} exists and is not a run's; choose another --out.")
     elif (difference := read_manifest(folder).difference(manifest)) and _has_results(folder):
         raise ClaimcourtError(
-            f"{folder} holds a run with other settings: it differs in {difference}. "
-            "Repeat its settings to resume it, or choose another --out."
+            f"{folder} holds a run that this one cannot resume: it differs in {difference}. "
+            "Choose another --out, or repeat exactly what began it."
         )
 
 
@@ -59,17 +68,17 @@ def _has_results(folder: Path) -> bool:
 
 
 @contextmanager
-def reserved(folder: Path, manifest: Manifest) -> Iterator[None]:
-    """Keep the folder for this run, and for this process alone."""
+def reserved(folder: Path, manifest: Manifest) -> Iterator[Manifest]:
+    """Keep the folder for this run and this process. Gives `manifest`, with all that the folder knew."""
     with locked(folder):
         check_free(folder, manifest)
         held = read_manifest(folder) if (folder / MANIFEST).exists() else manifest
         if held.difference(manifest):
             (folder / FAILURES).unlink(missing_ok=True)  # all that the other run left
-        else:
-            manifest = manifest.model_copy(update={"versions": held.versions})
-        write(folder / MANIFEST, manifest.model_dump_json(indent=2))
-        yield
+        elif _has_results(folder):
+            identity = held.identity.with_known(manifest.identity)
+            manifest = manifest.model_copy(update={"versions": held.versions, "identity": identity})
+        yield manifest
 
 
 @contextmanager

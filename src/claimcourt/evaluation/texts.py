@@ -1,0 +1,37 @@
+"""Telling whether a line has been reworded, which the digest of its book does not show."""
+
+import hashlib
+from collections.abc import Iterator
+
+from claimcourt.env.episode import Episode
+from claimcourt.evaluation.settings import Claims
+from claimcourt.lines.options import Options
+from claimcourt.lines.types import Line
+
+SAMPLES = (4, 16, 64, 256)
+"""Numbers of claims. A short run reads few, and still shares a sample with any longer one."""
+
+
+def texts_digests(line: Line, options: Options, claims: Claims) -> dict[int, str]:
+    """For each sample, a hash of the instructions and of all that its claims can show."""
+    size, options = line.size(options.split), options.model_copy(update={"manual": False})
+    planned = len(claims.seeds(size))
+    seeds = claims.model_copy(update={"episodes": SAMPLES[-1]}).seeds(None) if size is None else range(size)
+    digest, found, start = hashlib.sha256(ascii(line.instructions(options.detail)).encode()), {}, 0
+    for count in SAMPLES:
+        for seed in seeds[start:count]:
+            digest.update(ascii([*_texts(Episode(line, options, seed))]).encode())
+        found[count], start = digest.hexdigest()[:16], count
+        if count >= planned:
+            break
+    return found
+
+
+def _texts(episode: Episode) -> Iterator[str]:
+    """The intake and every check's result. The case is played directly, so that no step limit applies."""
+    yield episode.intake
+    for choice in episode.line.menu:
+        if choice.check:
+            action, call = episode.read(episode.case.action(choice))
+            if not episode.line.waits(action.action_type):
+                yield episode.case.play(call, "").message
