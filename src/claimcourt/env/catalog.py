@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from claimcourt.errors import ClaimcourtError, unknown
+from claimcourt.errors import ClaimcourtError, quoted, unknown
 from claimcourt.lines.booked import BookedLine
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
@@ -13,10 +13,21 @@ SHIPPED: tuple[type[BookedLine], ...] = (FraudLine, FreightLine)
 
 
 class Catalog(Mapping[str, Line]):
-    """From a task id to its line: the shipped lines, then `lines`, whose tasks replace any of the same id."""
+    """From a task id to its line: the shipped lines, then `lines`.
+
+    A line replaces an earlier one of its own name, as one with a user's book does, and never another.
+    """
 
     def __init__(self, lines: Iterable[Line] = ()) -> None:
-        self._lines = {task_id: line for line in (*_shipped(), *lines) for task_id in line.tasks}
+        self._lines: dict[str, Line] = {}
+        for line in (*_shipped(), *lines):
+            for task_id in line.tasks:
+                if (holder := self._lines.get(task_id, line)).name != line.name:
+                    raise ClaimcourtError(
+                        f"{quoted(task_id)} is a task of the {holder.name} line; "
+                        f"give that of the {line.name} line another id."
+                    )
+                self._lines[task_id] = line
 
     def __getitem__(self, task_id: str) -> Line:
         return self._lines[task_id]

@@ -6,6 +6,7 @@ from claimcourt.env.catalog import SHIPPED, Catalog
 from claimcourt.errors import ClaimcourtError, needs_extra, quoted, unknown
 from claimcourt.lines.booked import BookedLine
 from claimcourt.lines.simple import unworded
+from claimcourt.lines.table import ROWS
 from claimcourt.lines.types import Line
 from claimcourt.plugins import import_object
 from claimcourt.world.book import read_book
@@ -32,14 +33,21 @@ def added_line(task: str) -> Line | None:
         if missing := sorted(line.__abstractmethods__):
             raise ClaimcourtError(f"{task} must define {', '.join(missing)}.")
         return line()
-    if task in Catalog():
+    folder, shipped = Path(task), Catalog()
+    if task in shipped:
+        if (folder / ROWS).exists():
+            raise ClaimcourtError(
+                f"{task} is both a built-in task and a table's folder here; "
+                f"rename the folder, or write ./{task} for the table."
+            )
         return None
-    if not Path(task).is_dir():
+    if not folder.is_dir():
         others = "Or name a folder that `claimcourt import` wrote, or py:module:Line."
-        raise ClaimcourtError(f"{unknown('task', task, Catalog())} {others}")
+        raise ClaimcourtError(f"{unknown('task', task, shipped)} {others}")
     with needs_extra("tables"):
         from claimcourt.lines.table.line import TableLine
-    return TableLine(Path(task))
+    name = folder.resolve().name
+    return TableLine(folder, f"{name}_table" if name in shipped else name)
 
 
 def line_of_book(path: str | Path, catalog: Catalog | None = None) -> BookedLine:

@@ -1,9 +1,15 @@
+from pathlib import Path
+
 import pytest
 
 from claimcourt import ClaimcourtError, Env
 from claimcourt.env.catalog import Catalog
+from claimcourt.env.sources import open_task
+from claimcourt.lines.options import Options
 from claimcourt.lines.table.line import TableLine
+from claimcourt.lines.table.spec import Spec
 from claimcourt.lines.table.store import PAYABLE
+from claimcourt.server.offer import offered
 from tests.tables.tables import claims, imported
 
 SPEC = 'format = 1\nintake = ["town", "Day"]\n[checks]\nfile = ["Amount", "Score"]'
@@ -80,3 +86,35 @@ def test_a_mistake_in_the_spec_is_named(folder, edit, message):
     (folder / "spec.toml").write_text(SPEC.replace(*edit))
     with pytest.raises(ClaimcourtError, match=message):
         TableLine(folder)
+
+
+def test_a_new_field_of_the_spec_leaves_a_stored_tables_digest_alone(monkeypatch):
+    class Later(Spec):
+        price: float = 0.015
+
+    monkeypatch.setattr("claimcourt.lines.table.spec.Spec", Later)
+    line = TableLine(Path(__file__).parents[2] / "stored/0.1.0/table")
+    assert (line.spec.price, line.digest) == (0.015, "2437072b775279ac")
+    assert line.spec.model_copy(update={"price": 1.0}).terms != line.spec.terms
+
+
+def test_the_rows_of_one_claim_say_that_they_are_copies(tmp_path):
+    _, line = imported(tmp_path, claims(100) * 3)
+    cases = [line.deal(Options(split="test"), seed) for seed in range(line.size("test"))]
+    assert len(cases) == 90
+    assert len({case.repeats for case in cases}) == len({(c.repeats, c.intake()) for c in cases}) == 30
+
+
+@pytest.mark.parametrize(("name", "owner"), [("docket", "fraud"), ("fraud_detection", "freight")])
+def test_a_folder_named_like_a_built_in_task_neither_is_nor_replaces_it(folder, monkeypatch, name, owner):
+    monkeypatch.chdir(folder.parent)
+    Path(name).mkdir()  # as a run's folder may be named
+    assert open_task(name)[0][name].name == owner
+    folder.replace(name)
+    with pytest.raises(ClaimcourtError, match=f"both a built-in task and a table.* ./{name}"):
+        open_task(name)
+    assert open_task(f"./{name}")[1] == f"{name}_table"
+    served = offered(tasks=[f"./{name}"])
+    assert (served[name].name, served[f"{name}_table"].name) == (owner, "table")
+    with pytest.raises(ClaimcourtError, match=f"a task of the {owner} line"):
+        Catalog([TableLine(name)])

@@ -24,18 +24,22 @@ _SPARE_STEPS = 4
 
 
 class TableLine(Line):
-    """`rows` holds the `train` split and then the `test` split, each already shuffled."""
+    """`rows` holds the `train` split and then the `test` split, each already shuffled.
+
+    The task takes the folder's name, unless it is given a `task_id`.
+    """
 
     name = "table"
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, task_id: str | None = None) -> None:
         self.folder = Path(folder).resolve()
         self.layout = read_layout(Path(folder))
         self.spec = spec = read_spec(Path(folder), self.layout)
         self.rows = read_rows(self.folder, [*spec.shown, *filter(None, [spec.amount])])
         self._trains = int((~self.rows[TEST]).sum())
         self._data = hashlib.sha256((self.folder / ROWS).read_bytes()).digest()
-        task = Task(self.folder.name, "A claim from an imported table.", len(spec.checks) + _SPARE_STEPS)
+        steps = len(spec.checks) + _SPARE_STEPS
+        task = Task(task_id or self.folder.name, "A claim from an imported table.", steps)
         self.tasks = {task.task_id: task}
         check = create_model(
             "RunCheck",
@@ -64,8 +68,10 @@ class TableLine(Line):
         start = int(self._opaque(options.salt), 16) if options.salt else 0
         row = (start + seed) % self.size(options.split) + self._trains * (options.split == "test")
         cells = self.rows.row(row, named=True)
+        claim_id = f"CLM-{self._opaque(cells[CLAIM])}"
         return TableCase(
-            claim_id=f"CLM-{self._opaque(cells[CLAIM])}",
+            claim_id=claim_id,
+            repeats=claim_id,
             payable=cells[PAYABLE],
             ground_truth=(decisions.Approve if cells[PAYABLE] else decisions.Deny).name,
             spec=self.spec,
@@ -108,8 +114,7 @@ class TableLine(Line):
 
     @cached_property
     def digest(self) -> str:
-        shown = self.spec.model_dump_json(exclude={"amount"})
-        return hashlib.sha256(self._data + shown.encode()).hexdigest()[:16]
+        return hashlib.sha256(self._data + self.spec.terms.encode()).hexdigest()[:16]
 
     def _opaque(self, value: object) -> str:
         data = str(value).encode(errors="replace")

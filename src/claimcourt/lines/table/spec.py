@@ -31,6 +31,13 @@ class Spec(BaseModel):
     def shown(self) -> list[str]:
         return [*self.intake, *(name for names in self.checks.values() for name in names)]
 
+    @property
+    def terms(self) -> str:
+        """What a table's digest takes from its spec. A new field counts only once it is set, or every
+        stored run would lose its table. The amount changes nothing that an agent sees."""
+        chosen = self.model_dump(exclude_defaults=True).keys() - {"amount"}
+        return self.model_dump_json(include={"format", "intake", "checks", *chosen})
+
 
 def read_spec(folder: Path, layout: Layout) -> Spec:
     """The spec, with each column spelt as it is stored."""
@@ -42,12 +49,12 @@ def read_spec(folder: Path, layout: Layout) -> Spec:
             raise ClaimcourtError(f"{subject} names {quoted(name)}, the label, which no agent may see.")
         return find_column(name, layout.columns, f"column in {folder / SPEC}:")
 
-    spec = Spec(
-        format=typed.format,
-        amount=stored(typed.amount) if typed.amount else None,
-        intake=tuple(map(stored, typed.intake)),
-        checks={check: tuple(map(stored, names)) for check, names in typed.checks.items()},
-    )
+    spelt = {
+        "amount": stored(typed.amount) if typed.amount else None,
+        "intake": tuple(map(stored, typed.intake)),
+        "checks": {check: tuple(map(stored, names)) for check, names in typed.checks.items()},
+    }
+    spec = typed.model_copy(update=spelt)
     if not spec.shown:
         raise ClaimcourtError(f"{subject} shows no column; list some under intake.")
     if twice := [name for name, count in Counter(spec.shown).items() if count > 1]:

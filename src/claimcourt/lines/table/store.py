@@ -8,8 +8,8 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.table import ROWS as ROWS
 
-ROWS = "rows.parquet"
 _KEY = "claimcourt"
 
 # Our own columns begin with a space, which none of the user's can.
