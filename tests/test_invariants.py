@@ -6,7 +6,6 @@ import subprocess
 import sys
 from unittest.mock import patch
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,44 +79,46 @@ def test_no_leak(task, options, data):
     actions = investigation(data, episode)
     shown = transcript(episode, actions)
     case, world = episode.case, episode.case.plan.world
-    seen = world.shown(case.opened)
-    every = len(world.claims) - 1
-    for unseen in (~case.findings, data.draw(st.integers(0, every))):
-        findings = (case.findings & seen | unseen & ~seen) & every
+    seen, counts = world.seen(case.opened), [len(levels) for levels in world.levels]
+    others = [(level + 1) % count for level, count in zip(case.findings, counts, strict=True)]
+    for unseen in (others, [data.draw(st.integers(0, count - 1)) for count in counts]):
+        findings = tuple(case.findings[i] if i in seen else level for i, level in enumerate(unseen))
         for cause in range(len(world.causes)):
             assert transcript(forced(task, findings, cause, **options), actions) == shown
 
 
 @given(options=resets)
 def test_nothing_hidden(task, options):
-    """Every finding changes the text that shows it. The lines' own tests read each back from the papers."""
+    """Every level changes the text that shows it. The lines' own tests read each back from the papers."""
     episode = start(task, **options)
     world, findings = episode.case.plan.world, episode.case.findings
     for choice in episode.line.menu:
         if choice.check:
             texts = []
-            for flipped in (0, *(1 << i for i in world.seen(world.opens[choice.check]))):
-                game = Game(forced(task, findings ^ flipped, 0, **options))
+            shown = world.seen(world.opens[choice.check])
+            for varied in {v for position in shown for v in world.variations(findings, [position])}:
+                game = Game(forced(task, varied, 0, **options))
                 texts.append((game.intake, game.choose(choice).message))
             assert len(set(texts)) == len(texts) > 1
 
 
 def exact_reward(task, pick):
     """The mean of `proper` over every claim of the book, each path through the policy played once."""
-    world = start(task).case.plan.world
-    every = np.arange(len(world.claims))
-    left, total = np.ones(len(every), dtype=bool), 0.0
-    while left.any():
-        findings = int(left.argmax())
+    world, total = start(task).case.plan.world, 0.0
+    left = [{}]  # the levels that some claims share, on which the policy may yet go several ways
+    while left:
+        known = left.pop()
+        findings = tuple(known.get(position, 0) for position in range(len(world.levels)))
         game = next(baselines.Scripted(pick).play([Game(forced(task, findings, 0, seed=0, detail="brief"))]))
-        seen = world.shown(game.episode.case.opened)
-        alike = every & seen == findings & seen
-        for cause, weight in enumerate(world.claims[alike].sum(axis=0)):
+        for opened in (0, *(turn.opened for turn in game.turns)):
+            for position in set(world.seen(opened)) - known.keys():
+                left += [known | {position: level} for level in range(1, len(world.levels[position]))]
+                known = known | {position: 0}
+        for cause, weight in enumerate(world.weights(known.items())):
             episode = forced(task, findings, cause, seed=0, detail="brief")
             for turn in game.turns:
                 episode.step(turn.action)
             total += weight * episode.observation.metadata["scores"]["proper"]
-        left &= ~alike
     return total
 
 

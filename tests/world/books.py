@@ -47,7 +47,7 @@ def edited(line, folder, edits, **how):
 
 @st.composite
 def small_books(draw):
-    """With findings that need several items, checks that overlap, and perhaps a limit on turns."""
+    """With findings that are graded or need several items, checks that overlap, and perhaps a turn limit."""
     count = draw(st.integers(2, 4))
 
     def row(low, high):
@@ -56,14 +56,18 @@ def small_books(draw):
     opens = draw(st.lists(st.sets(st.sampled_from("abcd"), min_size=1, max_size=2), min_size=1, max_size=4))
     needs = st.sets(st.sampled_from(sorted(set().union(*opens))), max_size=2)
     weights = row(0.1, 1)
+
+    def rates():
+        levels = draw(st.integers(1, 3))
+        return row(0.02, 0.98) if levels == 1 else {f"l{i}": row(0.01, 0.98 / levels) for i in range(levels)}
+
     return Book(
-        format=1,
+        format=2,
         line="random",
         max_checks=draw(st.none() | st.integers(0, 3)),
         causes={f"c{i}": {"prior": w / sum(weights), "payable": i % 2 == 0} for i, w in enumerate(weights)},
         findings={
-            f"f{i}": {"rates": row(0.02, 0.98), "items": sorted(draw(needs))}
-            for i in range(draw(st.integers(1, 4)))
+            f"f{i}": {"rates": rates(), "items": sorted(draw(needs))} for i in range(draw(st.integers(1, 4)))
         },
         checks={f"k{i}": {"opens": sorted(o), "cost": draw(st.floats(0, 0.05))} for i, o in enumerate(opens)},
         decisions={

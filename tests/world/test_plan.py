@@ -2,7 +2,6 @@ from collections import Counter
 from itertools import product
 from math import prod
 
-import numpy as np
 import pytest
 from hypothesis import given
 
@@ -11,7 +10,7 @@ from claimcourt.world import plan as plans
 from claimcourt.world.book import Book
 from claimcourt.world.figures import figures
 from claimcourt.world.plan import Plan
-from claimcourt.world.sampling import Deck
+from claimcourt.world.sampling import Deck, Part
 from claimcourt.world.world import World
 from tests.world.books import WORKED, small_books
 
@@ -26,23 +25,19 @@ def test_the_worked_example_has_its_known_figures():
 def test_the_worked_example_has_its_known_posterior():
     world = World(WORKED)
     opened = world.opens["conflict"] | world.opens["unlisted"]
-    present = world.finding_bits["large"] | world.finding_bits["conflict"]
+    present, more = (0, 1, 1, 0, 0, 0, 0, 0, 0), (0, 1, 1, 0, 0, 0, 0, 1, 0)
     assert world.belief(opened, present).payable == pytest.approx(0.17427, abs=5e-6)
-    assert world.belief(opened, present | world.finding_bits["broker"]) == world.belief(opened, present)
+    assert world.belief(opened, more) == world.belief(opened, present)
 
 
 def brute_force(book):
     """The best expected reward, by trying everything on an explicit list of claims."""
     findings, causes = list(book.findings.values()), list(book.causes.values())
+    rates = [list(finding.levels.values()) for finding in findings]
     claims = [
-        (
-            c,
-            present,
-            cause.prior
-            * prod(f.rates[c] if on else 1 - f.rates[c] for f, on in zip(findings, present, strict=True)),
-        )
+        (c, levels, cause.prior * prod(rows[level][c] for rows, level in zip(rates, levels, strict=True)))
         for c, cause in enumerate(causes)
-        for present in product((False, True), repeat=len(findings))
+        for levels in product(*(range(len(rows)) for rows in rates))
     ]
 
     def look(claims, opened, turns):
@@ -80,7 +75,7 @@ def test_a_book_is_planned_once(monkeypatch, tmp_path):
     first = Plan(World(WORKED))
     monkeypatch.setattr(plans, "solve", lambda world: pytest.fail("planned again"))
     again = Plan(World(WORKED))
-    assert all(again.route(f) == first.route(f) and again.ending(f) == first.ending(f) for f in range(512))
+    assert all(again.ending(findings) == first.ending(findings) for findings in product((0, 1), repeat=9))
 
 
 @pytest.mark.parametrize("kept", [0, 3, 500])
@@ -89,14 +84,14 @@ def test_a_damaged_plan_is_solved_again(monkeypatch, tmp_path, kept):
     first, (stored,) = Plan(World(WORKED)), tmp_path.iterdir()
     whole = stored.stat().st_size
     stored.write_bytes(stored.read_bytes()[:kept])
-    assert Plan(World(WORKED)).ending(0) == first.ending(0)
+    assert list(Plan(World(WORKED)).endings()) == list(first.endings())
     assert stored.stat().st_size == whole
 
 
 def test_planning_works_where_nothing_can_be_stored(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path / "file" / "cache"))
-    assert Plan(World(WORKED)).route(0)
+    assert Plan(World(WORKED)).route((0,) * 9)
 
 
 def test_a_book_too_large_to_plan_is_refused_with_the_limit():
@@ -115,20 +110,45 @@ def test_a_book_may_have_63_items_and_no_more():
         findings = WORKED.findings | {"last": {"rates": [0.1, 0.1, *[0.9] * 5], "items": ["i55"]}}
         return Book.model_validate(dict(WORKED) | {"checks": checks, "findings": findings})
 
-    assert Plan(World(with_items(63))).ending(0).opened >> 62 == 1
+    assert Plan(World(with_items(63))).ending((0,) * 10).opened >> 62 == 1
     with pytest.raises(ValueError, match="64 items, over the limit of 63"):
         with_items(64)
 
 
-def test_claims_are_dealt_as_often_as_the_book_says():
-    world, count = World(WORKED), 40_000
-    deck = Deck(world)
+GRADED = Book.model_validate(
+    dict(WORKED)
+    | {
+        "format": 2,
+        "findings": {
+            "late": WORKED.findings["late"],
+            "dates": {"rates": {"slip": [0.1, 0.4, *[0.3] * 5], "gross": [0.01, 0.02, *[0.5] * 5]}},
+        },
+    }
+)
+
+
+def test_a_graded_finding_moves_the_posterior_by_its_level():
+    world = World(GRADED)
+    honest, messy, fraud = 0.44 * 0.12, 0.14 * 0.35, 0.08 * 0.55 + 0.10 * 0.25 + 0.24 * 0.30
+    for level, (a, b, c) in enumerate([(0.89, 0.58, 0.2), (0.1, 0.4, 0.3), (0.01, 0.02, 0.5)]):
+        payable = honest * a + messy * b
+        assert world.belief(0, (1, level)).payable == pytest.approx(payable / (payable + fraud * c))
+    assert world.found(0, (1, 2)) == {"late": "present", "dates": "gross"}
+
+
+@pytest.mark.parametrize("parts", [None, [Part({1: 2}, [0, 1]), Part({0: 1, 1: 0}, [1, 4])]])
+def test_claims_are_dealt_as_often_as_the_book_says(parts):
+    world, count = World(GRADED), 40_000
+    deck = Deck(world, parts)
     dealt = Counter(deck.deal(b"%d" % seed) for seed in range(count))
-    causes, present = np.zeros(7), np.zeros(9)
-    for (findings, cause), times in dealt.items():
-        causes[cause] += times / count
-        present += [times / count * (findings >> i & 1) for i in range(9)]
-    assert causes == pytest.approx(world.priors, abs=0.008)
-    assert present == pytest.approx(
-        [np.dot(f.rates, world.priors) for f in WORKED.findings.values()], abs=0.008
+    weights = {
+        (findings, cause): weight
+        for findings in world.variations(world.clean, [0, 1])
+        for cause, weight in enumerate(world.weights(enumerate(findings)))
+        if parts is None
+        or any(cause in part.causes and part.levels.items() <= {*enumerate(findings)} for part in parts)
+    }
+    assert dealt.keys() <= weights.keys()
+    assert [dealt[claim] / count for claim in weights] == pytest.approx(
+        [weight / sum(weights.values()) for weight in weights.values()], abs=0.008
     )

@@ -1,7 +1,7 @@
 """A model behind an OpenAI-compatible endpoint, as both advocates of the fraud panel."""
 
 from claimcourt.agents.endpoint import EndpointAgent
-from claimcourt.lines.fraud.instructions import FLAG_GUIDE
+from claimcourt.lines.fraud.instructions import GRADED_MEANINGS, flag_guide
 from claimcourt.lines.fraud.panel import Side
 
 _TASKS: dict[Side, str] = {
@@ -25,7 +25,7 @@ class ModelAdvocate:
         charge = (
             f"You are the {side} before an insurer's claims panel. {_TASKS[side]} Use only the papers that "
             "you are given, and cite each one that you rely on. Invent nothing, give no probability, and "
-            f"keep to 120 words.\n\n{FLAG_GUIDE}"
+            f"keep to 120 words.\n\n{flag_guide(GRADED_MEANINGS)}"
         )
         return self._endpoint.answer(
             [{"role": "system", "content": charge}, {"role": "user", "content": papers}]

@@ -59,9 +59,9 @@ def _conclude(game: Game, thorough: bool) -> Pick:
         if thorough
         else stakes.ungrounded[stop.decision] and not case.flags
     ):
-        evidence = world.evidence(case.opened, case.findings)
+        found = world.found(case.opened, case.findings)
         for flag, choice in entries.flags.items():
-            if evidence & world.finding_bits[flag] and flag not in case.flags:
+            if flag in found and flag not in case.flags:
                 return choice, None
     return entries.decisions[stakes.names[stop.decision]], stop.confidence
 

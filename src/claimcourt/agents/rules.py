@@ -18,8 +18,10 @@ SERIOUS = (
     "identity_mismatch",
     "unregistered_provider",
     "shared_broker",
+    "cover_gap",
 )
-"""Two points each; any other red flag is one."""
+"""Two points each; any other red flag is one. A slip is one point, and anything gross is five."""
+_POINTS = {"slip": 1, "gross": 5}
 
 _CHOICES = {choice.check or choice.flag or choice.decision: choice for choice in MENU}
 
@@ -31,7 +33,7 @@ def pick(game: Game) -> Pick:
             f"The rules agent is a fraud checklist; it cannot play {game.episode.task.task_id}."
         )
     world = case.plan.world
-    found = world.named(world.evidence(case.opened, case.findings))
+    found = world.found(case.opened, case.findings)
     decision, label = _verdict(found)
     checks = (*ROUTINE, *FOLLOW_UP) if found else ROUTINE
     to_do = [check for check in checks if world.opens[check] & ~case.opened]
@@ -41,8 +43,8 @@ def pick(game: Game) -> Pick:
     return _CHOICES[decision], NUMBERS[label]
 
 
-def _verdict(found: list[str]) -> tuple[str, Label]:
-    points = sum(2 if flag in SERIOUS else 1 for flag in found)
+def _verdict(found: dict[str, str]) -> tuple[str, Label]:
+    points = sum(_POINTS.get(level, 2 if flag in SERIOUS else 1) for flag, level in found.items())
     if points <= 2:
         return Approve.name, "HIGH" if points <= 1 else "MED"
     if points <= 4:

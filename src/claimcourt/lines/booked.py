@@ -15,6 +15,7 @@ from claimcourt.world.world import World
 
 
 class BookedLine(Line):
+    edition = 2
     shipped_book: ClassVar[Path]
 
     def __init__(self, book: Book | None = None) -> None:
@@ -58,7 +59,13 @@ class BookedLine(Line):
     def write_manual(self, book: Book) -> str:
         payable = ", ".join(name for name, cause in book.causes.items() if cause.payable)
         rows = {"share of all claims": tuple(cause.prior for cause in book.causes.values())}
-        rows |= {name: finding.rates for name, finding in book.findings.items()}
+        for name, finding in book.findings.items():
+            rates = finding.rates
+            rows |= (
+                {f"{name} ({level})": rates[level] for level in rates}
+                if isinstance(rates, dict)
+                else {name: rates}
+            )
         table = [f"{name} | {' | '.join(f'{100 * rate:g}%' for rate in row)}" for name, row in rows.items()]
         heading = (
             "CLAIMS MANUAL. How often each finding is present under each cause. Given the cause, "
@@ -66,9 +73,13 @@ class BookedLine(Line):
         )
         return "\n".join([heading, f"cause | {' | '.join(book.causes)}", *table])
 
+    def pattern(self, book: Book) -> Path:
+        """The shipped book whose names a user's book must have."""
+        return self.shipped_book
+
     def _fits(self, book: Book) -> None:
         """A user's book may change any number, but the documents are written for the shipped names."""
-        ours, theirs = _outline(read_book(self.shipped_book)), _outline(book)
+        ours, theirs = _outline(read_book(self.pattern(book))), _outline(book)
         if missing := [part for part in ours if part not in theirs]:
             raise ClaimcourtError(f"A {self.name} book needs {missing[0]}; only its numbers may change.")
         if added := [part for part in theirs if part not in ours]:
@@ -80,6 +91,7 @@ def _outline(book: Book) -> list[str]:
         f"max_checks = {book.max_checks}" if book.max_checks is not None else "no max_checks",
         *(f"the cause {name} with payable = {str(c.payable).lower()}" for name, c in book.causes.items()),
         *(f"the finding {name} with items = {sorted(f.items)}" for name, f in book.findings.items()),
+        *(f"the finding {name} with the levels {list(f.levels)}" for name, f in book.findings.items()),
         *(f"the check {name} with opens = {sorted(c.opens)}" for name, c in book.checks.items()),
         *(
             f"the decision {name} with approves = {str(d.approves).lower()}"

@@ -11,7 +11,13 @@ Detail = Literal["full", "brief"]
 Scheme = Literal["proper", "expected", "matrix", "accuracy", "training", "evaluation", "grade"]
 Difficulty = Literal["easy", "medium", "hard"]
 FraudType = Literal[
-    "staged_accident", "medical_inflation", "identity_fraud", "coordinated_ring", "phantom_provider", "none"
+    "staged_accident",
+    "medical_inflation",
+    "identity_fraud",
+    "coordinated_ring",
+    "phantom_provider",
+    "not_covered",
+    "none",
 ]
 Cover = Literal["auto", "health", "property", "life"]
 Jurisdiction = Literal["MH", "DL", "KA"]

@@ -19,8 +19,8 @@ from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
 from claimcourt.world.world import World
 
-Wordings = tuple[list[str], list[str]]
-"""The ways to tell that a finding is absent, and that it is present. `brief` uses the first of each."""
+Wordings = tuple[list[str], ...]
+"""The ways to tell a finding at each level, such as absent and present. `brief` uses the first of each."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -68,11 +68,11 @@ class SimpleLine(BookedLine):
                 raise ClaimcourtError(f"{type(self).__name__} needs a `{needed}`, as every SimpleLine does.")
         super().__init__(book)
         book = self.book
-        for name in book.findings:
-            ways = self.wordings.get(name, ())
-            if len(ways) != 2 or not all(isinstance(way, list) and way for way in ways):
+        for name, finding in book.findings.items():
+            ways, levels = self.wordings.get(name, ()), finding.levels
+            if len(ways) != len(levels) or not all(isinstance(way, list) and way for way in ways):
                 raise ClaimcourtError(
-                    f"The wordings of {name} must be two lists of sentences: absent, present."
+                    f"The wordings of {name} must be a list of sentences for each of: {', '.join(levels)}."
                 )
         for name, decision in book.decisions.items():
             if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
@@ -102,7 +102,7 @@ class SimpleLine(BookedLine):
         if world not in self._decks:
             self._decks[world] = Deck(world)
         findings, cause = self._decks[world].deal(key)
-        ways = [self.wordings[name][findings >> i & 1] for i, name in enumerate(world.finding_bits)]
+        ways = [self.wordings[name][level] for name, level in zip(world.positions, findings, strict=True)]
         return SimpleCase(
             claim_id="CLM-{:04X}{:04X}{:04X}".format(*dice[-3:]),
             payable=world.payable[cause],
@@ -135,7 +135,7 @@ class SimpleLine(BookedLine):
 def unworded(path: Path) -> SimpleLine:
     """The line of a book that has no words yet, so that its rates can be tuned first."""
     book = read_book(path)
-    wordings = {name: ([f"No {name}."], [f"{name}."]) for name in book.findings}
+    wordings = {name: tuple([f"{name}: {level}."] for level in f.levels) for name, f in book.findings.items()}
     fields = {"name": book.line, "shipped_book": path, "job": "", "wordings": wordings}
     line: type[SimpleLine] = type("Unworded", (SimpleLine,), fields)
     return line()

@@ -10,6 +10,7 @@ from claimcourt.lines.actions import Tool
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Detail, Options, Scheme, Split
 from claimcourt.world.plan import Plan
+from claimcourt.world.world import Findings
 
 ILLEGAL_ACTION = 0.02
 
@@ -91,7 +92,7 @@ class Case(ABC):
     ground_truth: str
     plan: Plan | None = None
     """None where the claim does not come from a book."""
-    findings: int = 0
+    findings: Findings = ()
     opened: int = 0
     steps: int = 0
     flags: list[str] = field(default_factory=list)

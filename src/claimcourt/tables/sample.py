@@ -7,8 +7,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from claimcourt.errors import ClaimcourtError
-from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
 from claimcourt.lines.options import Options
+from claimcourt.world.book import read_book
 
 _FIRST_DAY = date(2025, 1, 1)
 _PENDING = 0.05
@@ -25,11 +26,15 @@ def write_sample(path: str | Path, rows: int = 6_000, *, new: bool = False) -> N
 
 
 def _claims(rows: int, new: bool) -> Iterator[dict[str, str]]:
-    line, options, dice = FraudLine(), Options(split="test" if new else "train"), random.Random(new)
-    bits = line.plan(options.split).world.finding_bits
+    line, options, dice = (
+        FraudLine(read_book(FIRST_EDITION)),
+        Options(split="test" if new else "train"),
+        random.Random(new),
+    )
+    names = line.book.findings
     for seed in range(rows):
         case = line.deal(options, seed)
-        found = {name: bool(case.findings & bit) for name, bit in bits.items()}
+        found = {name: bool(level) for name, level in zip(names, case.findings, strict=True)}
         amount = f"Rs {dice.randrange(*(1_500, 6_000) if found.pop('high_amount') else (100, 1_500)) * 100:,}"
         claim = {
             "Claim ID": case.claim_id,

@@ -17,7 +17,7 @@ class Look(NamedTuple):
     before: float
     after: float
     found: list[str]
-    """The findings that it showed to be present."""
+    """The findings that it showed to be amiss, each with its level where it is graded."""
 
 
 class Verdict(NamedTuple):
@@ -52,12 +52,16 @@ def _trail(game: Game, kept: Record) -> list[Look]:
     if case.plan is None or kept["reference"] is None:
         return []
     world, start = case.plan.world, kept["reference"]["intake_posterior"]
-    opened, known = 0, world.evidence(0, case.findings)
-    trail = [Look(0, "The claim as filed", start, start, world.named(known))]
+    opened, known = 0, world.found(0, case.findings)
+    trail = [Look(0, "The claim as filed", start, start, _named(known))]
     for number, (step, turn, noted) in enumerate(zip(steps(game), game.turns, kept["turns"], strict=True), 1):
         if turn.opened != opened and noted["posterior"] is not None:
-            evidence = world.evidence(turn.opened, case.findings)
-            found = world.named(evidence & ~known)
+            evidence = world.found(turn.opened, case.findings)
+            found = _named({name: level for name, level in evidence.items() if name not in known})
             trail.append(Look(number, step.caption, trail[-1].after, noted["posterior"], found))
             opened, known = turn.opened, evidence
     return trail
+
+
+def _named(found: dict[str, str]) -> list[str]:
+    return [name if level == "present" else f"{name} ({level})" for name, level in found.items()]

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation.report.charts import reliability
 from claimcourt.lines.fraud import tools as fraud
-from claimcourt.lines.fraud.instructions import MEANINGS
+from claimcourt.lines.fraud.instructions import meanings
 from claimcourt.lines.simple import SimpleLine
 from claimcourt.web import captions, moves
 from claimcourt.web.court import Court
@@ -39,7 +39,7 @@ def _signed(number: float, places: int = 3) -> str:
 
 
 _TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
-_TEMPLATES.globals |= {"MATRIX": MATRIX, "MEANINGS": MEANINGS, "fraud": fraud}
+_TEMPLATES.globals |= {"MATRIX": MATRIX, "meanings": meanings, "fraud": fraud}
 # Each page of a claim shows every paper of the pages before it, and laying them out is a quarter of its cost.
 _TEMPLATES.globals["papers"] = lru_cache(256)(vars(_TEMPLATES.get_template("papers.html").module)["papers"])
 

@@ -6,21 +6,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from claimcourt.inputs import read_toml
 
 MAX_CAUSES = 32
 MAX_FINDINGS = 16
+MAX_LEVELS = 8
+MAX_COMBINATIONS = 1_000_000  # of the levels of all findings
 MAX_CHECKS = 64
 MAX_ITEMS = 63  # a set of them is stored as one signed integer
 
 # Open at both ends: a finding that ruled a cause out would leave nothing to be unsure about.
 Rate = Annotated[float, Field(gt=0, lt=1)]
 Cost = Annotated[float, Field(ge=0)]
+Rates = Annotated[
+    Annotated[tuple[Rate, ...], Tag("present")]
+    | Annotated[dict[str, tuple[Rate, ...]], Field(min_length=1, max_length=MAX_LEVELS - 1), Tag("levels")],
+    Discriminator(lambda rates: "levels" if isinstance(rates, dict) else "present"),
+]
+"""How often a finding is present under each cause; or, for a graded one, how often it is at each level."""
+
+CLEAN = "clean"
 
 
 class _Table(BaseModel):
+    # Stored runs know their book by `digest`, so a field added later must leave itself out of a dump
+    # wherever it has its default. `tests/test_stored.py` holds the digests of released books.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -32,10 +44,17 @@ class Cause(_Table):
 
 
 class Finding(_Table):
-    rates: tuple[Rate, ...]
-    """How often it is present under each cause, in the order of the causes."""
+    rates: Rates
     items: tuple[str, ...] = ()
     """It is seen once all of these are open; with none, at intake."""
+
+    @property
+    def levels(self) -> dict[str, tuple[float, ...]]:
+        """The rate of each level under each cause. The first level is that of nothing amiss."""
+        first, rows = (
+            (CLEAN, self.rates) if isinstance(self.rates, dict) else ("absent", {"present": self.rates})
+        )
+        return {first: tuple(1 - math.fsum(rates) for rates in zip(*rows.values(), strict=True)), **rows}
 
 
 class Check(_Table):
@@ -55,11 +74,12 @@ class Shift(_Table):
     """How the world of the `shift` split differs."""
 
     priors: tuple[Rate, ...] | None = None
-    rates: dict[str, tuple[Rate, ...]] = {}
+    rates: dict[str, Rates] = {}
 
 
 class Book(_Table):
-    format: Literal[1]
+    format: Literal[1, 2]
+    """Graded findings need 2."""
     line: str
     max_checks: Annotated[int, Field(ge=0, le=MAX_CHECKS)] | None = None
     causes: dict[str, Cause] = Field(min_length=2, max_length=MAX_CAUSES)
@@ -71,10 +91,13 @@ class Book(_Table):
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> "Book":
+        rates = {f"findings.{name}.rates": finding.rates for name, finding in self.findings.items()}
+        rates |= {f"shift.rates.{name}": shifted for name, shifted in self.shift.rates.items()}
+        graded = {place: levels for place, levels in rates.items() if isinstance(levels, dict)}
         rows: dict[str, Sequence[float]] = {
-            **{f"findings.{name}.rates": finding.rates for name, finding in self.findings.items()},
+            **{place: row for place, row in rates.items() if isinstance(row, tuple)},
+            **{f"{place}.{name}": row for place, levels in graded.items() for name, row in levels.items()},
             **{f"decisions.{name}.payoff": decision.payoff for name, decision in self.decisions.items()},
-            **{f"shift.rates.{name}": rates for name, rates in self.shift.rates.items()},
         }
         priors = {"the priors": tuple(cause.prior for cause in self.causes.values())}
         if self.shift.priors is not None:
@@ -87,6 +110,7 @@ class Book(_Table):
                 raise ValueError(f"{place} add up to {sum(row):.6g}, not 1")
         if stray := self.shift.rates.keys() - self.findings.keys():
             raise ValueError(f"shift.rates names {min(stray)}, which is not a finding")
+        self._check_levels(graded)
         items = set(self.items)
         if len(items) > MAX_ITEMS:
             raise ValueError(f"the checks open {len(items)} items, over the limit of {MAX_ITEMS}")
@@ -94,6 +118,20 @@ class Book(_Table):
             if closed := set(finding.items) - items:
                 raise ValueError(f"findings.{name} needs the item {min(closed)}, which no check opens")
         return self
+
+    def _check_levels(self, graded: dict[str, dict[str, tuple[float, ...]]]) -> None:
+        for place, levels in graded.items():
+            if self.format == 1:
+                raise ValueError(f"{place} has levels, which need format = 2")
+            if CLEAN in levels:
+                raise ValueError(f"{place} cannot list {CLEAN}, which is what the other levels leave")
+            if max(map(math.fsum, zip(*levels.values(), strict=True))) >= 1:
+                raise ValueError(f"{place} must add up to less than 1 under each cause")
+        for name, shifted in self.shift.rates.items():
+            if list(Finding(rates=shifted).levels) != list(self.findings[name].levels):
+                raise ValueError(f"shift.rates.{name} needs the levels of findings.{name}, in their order")
+        if math.prod(len(finding.levels) for finding in self.findings.values()) > MAX_COMBINATIONS:
+            raise ValueError(f"the findings' levels combine in over {MAX_COMBINATIONS:,} ways, the limit")
 
     @property
     def items(self) -> tuple[str, ...]:

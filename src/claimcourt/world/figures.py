@@ -24,25 +24,24 @@ class Figures:
 
 def figures(plan: Plan, right: np.ndarray | None = None) -> Figures:
     """`right[decision, cause]` says what counts as accurate: by default, the best-paid decision."""
-    world, endings = plan.world, plan.endings
+    world = plan.world
     if right is None:
         payoffs = world.stakes.payoffs(0, 0)
         right = payoffs == payoffs.max(axis=0)
-    mass = world.claims.sum(axis=1)
-    labels = np.array([as_label(confidence) for confidence in endings["confidence"]])
-    decisions = np.bincount(endings["decision"], mass, len(world.stakes.names))
-    check_use = dict.fromkeys(world.checks, 0.0)
-    for route, _, sets in plan.branches():
-        weight = float(mass[sets].sum())
-        for check in route:
-            check_use[check] += weight
-    intakes = world.alike(0, np.arange(len(mass)))
-    return Figures(
-        reference=float(mass @ endings["reward"]),
-        blind=fsum(mass[sets].sum() * world.stop(0, sets.item(0)).value for sets in intakes),
-        accuracy=float((world.claims * right[endings["decision"]]).sum()),
-        checks=float(mass @ endings["checks"]),
-        labels={label: float(mass[labels == label].sum()) for label in NUMBERS},
-        decisions=dict(zip(world.stakes.names, decisions.tolist(), strict=True)),
-        check_use=check_use,
+    labels = dict.fromkeys(NUMBERS, 0.0)
+    decisions, check_use = dict.fromkeys(world.stakes.names, 0.0), dict.fromkeys(world.checks, 0.0)
+    reference = accuracy = 0.0
+    for ending in plan.endings():
+        weights = world.weights(world.evidence(ending.opened, ending.findings).items())
+        mass = fsum(weights)
+        reference += mass * ending.reward
+        accuracy += float(right[ending.decision] @ weights)
+        labels[as_label(ending.confidence)] += mass
+        decisions[world.stakes.names[ending.decision]] += mass
+        for check in ending.route:
+            check_use[check] += mass
+    blind = fsum(
+        fsum(world.weights(world.evidence(0, intake).items())) * world.stop(0, intake).value
+        for intake in world.variations(world.clean, world.seen(0))
     )
+    return Figures(reference, blind, accuracy, fsum(check_use.values()), labels, decisions, check_use)

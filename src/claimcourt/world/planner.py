@@ -1,7 +1,7 @@
 """Backward induction: the best move for everything that can be open and seen."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,11 +35,11 @@ def solve(world: World) -> dict[Node, NDArray[np.int8]]:
         weights = np.concatenate([tallies, world.stakes.payoffs(*node)]) * world.priors
         sums = ((weights[:, None] * high).reshape(-1, len(world.causes)) @ low.T).reshape(len(weights), -1)
         mass, paid, decided = sums[0], sums[1], sums[2:]
-        decided[:, 0] -= mass[0] * np.array(world.stakes.ungrounded)  # pattern 0: no finding is present
+        decided[:, 0] -= mass[0] * np.array(world.stakes.ungrounded)  # pattern 0: nothing is amiss
         best = decided.max(axis=0) - paid * (1 - paid / mass)
         move, tie = np.full(len(best), STOP, dtype=np.int8), _TIE * mass
         for position, child in _children(world, node):
-            value = _before(worth[child], world.seen(child[0]), world.shown(node[0]))
+            value = _before(world, worth[child], world.seen(child[0]), seen)
             value = value - world.costs[world.checks[position]] * mass
             better = value > best + tie
             np.putmask(best, better, value)
@@ -48,12 +48,14 @@ def solve(world: World) -> dict[Node, NDArray[np.int8]]:
     return moves
 
 
-def _before(worth: Floats, seen: tuple[int, ...], known: int) -> Floats:
+def _before(world: World, worth: Floats, seen: tuple[int, ...], known: tuple[int, ...]) -> Floats:
     """The worth of each pattern of the `known` findings: the sum over what the others of `seen` may show."""
-    for place in reversed(range(len(seen))):
-        if not known >> seen[place] & 1:
-            halves = worth.reshape(-1, 2, 1 << place)
-            worth = (halves[:, 0] + halves[:, 1]).ravel()
+    stride = len(worth)
+    for position in reversed(seen):
+        levels = len(world.levels[position])
+        stride //= levels
+        if position not in known:
+            worth = reduce(np.add, worth.reshape(-1, levels, stride).swapaxes(0, 1)).ravel()
     return worth
 
 
@@ -71,7 +73,7 @@ def _nodes(world: World) -> set[Node]:
     nodes, frontier, states = {(0, 0)}, [(0, 0)], 0
     while frontier:
         opened, turns = node = frontier.pop()
-        states += 1 << len(world.seen(opened))
+        states += world.patterns(world.seen(opened))
         if states > MAX_STATES or len(nodes) > MAX_NODES:
             raise ClaimcourtError(
                 f"The book is too large to plan exactly: the limits are {MAX_NODES:,} sets of open items "

@@ -2,15 +2,18 @@
 
 import struct
 from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from claimcourt.errors import ClaimcourtError
-from claimcourt.world.world import World
+from claimcourt.world.book import MAX_FINDINGS
+from claimcourt.world.world import Findings, World
 
 _UNPACK = struct.Struct("<32H").unpack
+_UNPACK_WIDE = struct.Struct(f"<{MAX_FINDINGS}I").unpack
 
 
 def draws(key: bytes, purpose: bytes) -> tuple[int, ...]:
@@ -21,23 +24,40 @@ def draws(key: bytes, purpose: bytes) -> tuple[int, ...]:
     return _UNPACK(blake2b(key, person=purpose).digest())
 
 
-class Deck:
-    """Every (findings, cause) of a world with its probability, or only those that `keep` marks.
+class Part(NamedTuple):
+    """The claims of these causes on which some findings, by position, have given levels."""
 
-    Dealing from a slice has the distribution of rejection sampling, and costs the same however
-    rare the slice is.
+    levels: Mapping[int, int]
+    causes: Sequence[int]
+
+
+class Deck:
+    """Every claim of a world with its probability, or only those of `parts`, which must not overlap.
+
+    Dealing from parts has the distribution of rejection sampling, and costs the same however rare they are.
     """
 
-    def __init__(self, world: World, keep: NDArray[np.bool_] | None = None) -> None:
-        weights = world.claims if keep is None else world.claims * keep
-        self._causes = len(world.causes)
-        cards = np.flatnonzero(weights)
-        if not cards.size:
+    def __init__(self, world: World, parts: Iterable[Part] | None = None) -> None:
+        self._cards: list[tuple[Mapping[int, int], int]] = []
+        weights: list[float] = []
+        for levels, causes in [Part({}, range(len(world.causes)))] if parts is None else parts:
+            by_cause = world.weights(levels.items())
+            self._cards += [(levels, cause) for cause in causes]
+            weights += [by_cause[cause] for cause in causes]
+        if not weights:
             raise ClaimcourtError("No claim of this book fits the task and options together.")
-        edges = np.cumsum(weights.ravel()[cards])
-        self._cards, self._edges = cards.data, (edges / edges[-1]).data
+        totals = np.cumsum(weights)
+        self._edges = (totals / totals[-1]).tolist()
+        # For each cause and finding, the 32-bit draw at which each level ends.
+        ends = [(np.cumsum(rates[:-1], axis=0) * 2**32).astype(int).T.tolist() for rates in world.rates]
+        self._ends = list(zip(*ends, strict=True))
 
-    def deal(self, key: bytes) -> tuple[int, int]:
-        """The findings that are present, and the cause's position."""
-        bits = int.from_bytes(blake2b(key, digest_size=6, person=b"truth").digest(), "little")
-        return divmod(self._cards[bisect_right(self._edges, bits / 2**48)], self._causes)
+    def deal(self, key: bytes) -> tuple[Findings, int]:
+        """The findings, and the cause's position."""
+        bits = int.from_bytes(blake2b(key, digest_size=6, person=b"cause").digest(), "little")
+        fixed, cause = self._cards[bisect_right(self._edges, bits / 2**48)]
+        numbers = _UNPACK_WIDE(blake2b(key, person=b"findings").digest())
+        findings = list(map(bisect_right, self._ends[cause], numbers))
+        for position, level in fixed.items():
+            findings[position] = level
+        return tuple(findings), cause

@@ -1,12 +1,12 @@
-"""A book compiled to bit masks and arrays, with its exact posterior.
+"""A book compiled to arrays, with its exact posterior.
 
-Sets of items and of findings are integers, one bit each in the book's order. `opened` is the items
-that are open, and `findings` is those that are present on a claim, seen or not.
+`opened` is the items that are open, one bit each in the book's order.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
+from itertools import compress, product
 from math import fsum, prod
 from operator import mul
 from typing import NamedTuple
@@ -19,8 +19,8 @@ from claimcourt.world.book import Book
 from claimcourt.world.confidence import oriented
 
 Floats = NDArray[np.float64]
-Sets = NDArray[np.int64]
-"""Several sets of findings."""
+Findings = tuple[int, ...]
+"""The level of each finding on a claim, seen or not, in the book's order. Level 0 is nothing amiss."""
 
 _REMEMBERED = 4096  # beliefs and stops: most episodes pass through the same few
 
@@ -77,79 +77,76 @@ class World:
         self.priors = tuple(cause.prior for cause in book.causes.values())
         self.payable = tuple(cause.payable for cause in book.causes.values())
         self.item_bits = {name: 1 << index for index, name in enumerate(book.items)}
-        self.finding_bits = {name: 1 << index for index, name in enumerate(book.findings)}
+        self.positions = {name: index for index, name in enumerate(book.findings)}
+        self.levels = tuple(tuple(finding.levels) for finding in book.findings.values())
+        self.rates = tuple(tuple(finding.levels.values()) for finding in book.findings.values())
+        """By finding, level and cause."""
+        self.clean: Findings = (0,) * len(self.positions)
         self.checks = tuple(book.checks)
         self.opens = {name: self._items(check.opens) for name, check in book.checks.items()}
         self.costs = {name: check.cost for name, check in book.checks.items()}
         self._needs = tuple(self._items(finding.items) for finding in book.findings.values())
-        self._likelihoods = tuple(
-            (tuple(1 - rate for rate in finding.rates), finding.rates) for finding in book.findings.values()
-        )
-        self.seen, self.shown = cache(self._seen), cache(self._shown)
+        self.seen, self._shown = cache(self._seen), cache(self._shown_by)
         self._beliefs = lru_cache(_REMEMBERED)(self._belief)
         self._stops = lru_cache(_REMEMBERED)(self._stop)
 
     def _items(self, names: Iterable[str]) -> int:
         return sum({self.item_bits[name] for name in names})
 
+    def _shown_by(self, opened: int) -> tuple[bool, ...]:
+        return tuple(not needs & ~opened for needs in self._needs)
+
     def _seen(self, opened: int) -> tuple[int, ...]:
-        """The positions of the findings that these items show, present or absent."""
-        return tuple(i for i, needs in enumerate(self._needs) if not needs & ~opened)
+        """The positions of the findings that these items show, at whatever level."""
+        return tuple(compress(range(len(self._needs)), self._shown(opened)))
 
-    def _shown(self, opened: int) -> int:
-        """The same findings, as a set."""
-        return sum(1 << i for i in self.seen(opened))
+    def evidence(self, opened: int, findings: Findings) -> dict[int, int]:
+        """The level of each finding that is seen, by position."""
+        return {position: findings[position] for position in self.seen(opened)}
 
-    def evidence(self, opened: int, findings: int) -> int:
-        """The findings that are both seen and present."""
-        return findings & self.shown(opened)
+    def found(self, opened: int, findings: Findings) -> dict[str, str]:
+        """The findings that are both seen and amiss, with their levels, by name."""
+        named = zip(self.positions, self.levels, findings, strict=True)
+        return {name: levels[level] for name, levels, level in compress(named, self._shown(opened)) if level}
 
-    def named(self, findings: int) -> list[str]:
-        return [name for name, bit in self.finding_bits.items() if findings & bit]
+    def variations(self, findings: Findings, positions: Sequence[int]) -> Iterator[Findings]:
+        """These findings with every combination of levels at the `positions`."""
+        return product(
+            *(range(len(self.levels[i])) if i in positions else (level,) for i, level in enumerate(findings))
+        )
 
-    def belief(self, opened: int, findings: int) -> Belief:
-        return self._beliefs(opened, self.evidence(opened, findings))
+    def weights(self, evidence: Iterable[tuple[int, int]]) -> list[float]:
+        """For each cause, the share of all claims that have it and these levels at these positions."""
+        factors = [self.rates[position][level] for position, level in evidence]
+        return list(map(prod, zip(self.priors, *factors, strict=True)))
 
-    def _belief(self, opened: int, evidence: int) -> Belief:
-        factors = [self._likelihoods[i][evidence >> i & 1] for i in self.seen(opened)]
-        weights: list[float] = list(map(prod, zip(self.priors, *factors, strict=True)))
+    def belief(self, opened: int, findings: Findings) -> Belief:
+        return self._beliefs(opened, tuple(compress(findings, self._shown(opened))))
+
+    def _belief(self, opened: int, levels: tuple[int, ...]) -> Belief:
+        weights = self.weights(zip(self.seen(opened), levels, strict=True))
         total = fsum(weights)  # `sum` rounds differently from Python 3.12 on
         causes = tuple([weight / total for weight in weights])
         return Belief(causes, fsum(map(mul, weights, self.payable)) / total)
 
-    def stop(self, opened: int, findings: int, turns: int = 0) -> Stop:
-        return self._stops(opened, self.evidence(opened, findings), turns)
+    def stop(self, opened: int, findings: Findings, turns: int = 0) -> Stop:
+        return self._stops(opened, tuple(compress(findings, self._shown(opened))), turns)
 
-    def _stop(self, opened: int, evidence: int, turns: int) -> Stop:
-        causes, payable = self.belief(opened, evidence)
+    def _stop(self, opened: int, levels: tuple[int, ...], turns: int) -> Stop:
+        causes, payable = self._beliefs(opened, levels)
         values = self.stakes.payoffs(opened, turns) @ causes
-        if not evidence:
+        if not any(levels):
             values -= self.stakes.ungrounded
         best = int(values.round(12).argmax())  # rounded, so that every processor breaks a tie alike
         confidence = oriented(payable, self.stakes.approves[best])
         return Stop(best, payable, confidence, float(values[best]) - payable * (1 - payable))
 
-    def alike(self, opened: int, sets: Sets) -> list[Sets]:
-        """These sets of findings, in groups that the open items cannot tell apart."""
-        ordered = sets[np.argsort(sets & self.shown(opened))]
-        return np.split(ordered, np.flatnonzero(np.diff(ordered & self.shown(opened))) + 1)
-
     def likelihoods(self, seen: Iterable[int]) -> Floats:
-        """P(pattern | cause) for every pattern of these findings; the first is the row's lowest bit."""
-        return self._patterns(seen, (1.0,) * len(self.causes))
-
-    def joint(self, seen: Iterable[int]) -> Floats:
-        """P(pattern, cause), likewise."""
-        return self._patterns(seen, self.priors)
-
-    def _patterns(self, seen: Iterable[int], weights: tuple[float, ...]) -> Floats:
-        table = np.array([weights])
-        for i in seen:
-            absent, present = self._likelihoods[i]
-            table = np.concatenate([table * absent, table * present])
+        """P(pattern | cause) for every pattern of these findings' levels; the first changes fastest."""
+        table = np.ones((1, len(self.causes)))
+        for position in seen:
+            table = np.concatenate([table * rates for rates in self.rates[position]])
         return table
 
-    @cached_property
-    def claims(self) -> Floats:
-        """P(findings, cause) for every claim that can be dealt."""
-        return self.joint(range(len(self.finding_bits)))
+    def patterns(self, seen: Iterable[int]) -> int:
+        return prod(len(self.levels[position]) for position in seen)

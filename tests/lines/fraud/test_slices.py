@@ -77,7 +77,7 @@ def test_every_combination_of_options_gives_its_claim(split):
 
 def test_a_slice_keeps_the_books_proportions():
     causes = Counter(generate_claim(seed, fraud_type="none", detail="brief").cause for seed in range(2000))
-    assert causes["honest"] / 2000 == pytest.approx(0.43 / 0.56, abs=0.03)
+    assert causes["honest"] / 2000 == pytest.approx(0.41 / 0.54, abs=0.03)
 
 
 def test_a_claim_that_fools_the_reference_is_labelled_misleading():
@@ -96,14 +96,15 @@ def test_options_that_contradict_the_task_are_refused():
 
 def test_an_insurers_own_book_changes_the_claims_the_manual_and_the_instructions(tmp_path):
     edits = {
-        "prior = 0.43": "prior = 0.51",
-        "prior = 0.10": "prior = 0.02",
+        "prior = 0.41": "prior = 0.48",
+        "prior = 0.09": "prior = 0.02",
         "[-0.5, -0.5,   1.0": "[-3.0, -2.0,   1.0",
     }
     env = Env(book=edited(FraudLine, tmp_path, edits))
     causes = Counter(env.start(Options(seed=seed)).case.labels()["cause"] for seed in range(1000))
     assert causes["medical_inflation"] < 40
-    assert "share of all claims | 51% | 13%" in env.reset(manual=True).message
-    assert "deny_claim: honest -3, messy_paperwork -2, lone fraud +1, ring +0.5" in env.catalog[
-        "docket"
-    ].instructions("full")
+    assert "share of all claims | 48% | 13%" in env.reset(manual=True).message
+    assert (
+        "deny_claim: honest -3, messy_paperwork -2, not covered +1, lone fraud +1, ring +0.5"
+        in env.catalog["docket"].instructions("full")
+    )

@@ -1,18 +1,19 @@
-"""One fixed sentence for each finding, absent and present. Every token here costs training time."""
+"""One fixed sentence for each finding at each grade. Every token here costs training time."""
 
-SENTENCES = {
+SENTENCES: dict[str, tuple[str, ...]] = {
     "late_report": ("Reported promptly.", "Reported late."),
     "high_amount": ("Usual amount.", "Large amount."),
-    "third_party_payee": ("Own account.", "Third party paid."),
-    "procedure_mismatch": ("Work matches.", "Different work."),
-    "inflated_charges": ("Fair prices.", "Prices inflated."),
-    "date_mismatch": ("Same day.", "Dates conflict."),
+    "third_party_payee": ("Own account.", "Family account.", "Third party paid."),
+    "procedure_mismatch": ("Work matches.", "Similar work.", "Different work."),
+    "inflated_charges": ("Fair prices.", "Somewhat dear.", "Prices inflated."),
+    "date_mismatch": ("Same day.", "Days out.", "Dates conflict."),
     "recent_policy": ("Old policy.", "New cover."),
     "repeat_claims": ("First claim.", "Claims often."),
-    "identity_mismatch": ("Identity confirmed.", "Identity fails."),
-    "unregistered_provider": ("Provider listed.", "Provider unknown."),
+    "identity_mismatch": ("Identity confirmed.", "Small typo.", "Identity fails."),
+    "unregistered_provider": ("Provider listed.", "Renewal due.", "Provider unknown."),
     "shared_broker": ("Separate brokers.", "Broker shared."),
     "evasive_reply": ("Clear answer.", "Vague reply."),
+    "cover_gap": ("Covered.", "Near lapse.", "Not covered."),
 }
 LEANS = {"prosecution": "Panel doubts.", "defence": "Panel trusts.", "split": "Panel split."}
 

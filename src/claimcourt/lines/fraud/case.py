@@ -32,7 +32,7 @@ class FraudObservation(Observation):
 
 @dataclass(eq=False, kw_only=True)
 class FraudCase(Case):
-    """All text comes from `facts` and one bit of `findings` at a time; none from `cause`."""
+    """All text comes from `facts` and the grades of its own findings; none from `cause`."""
 
     plan: Plan
     cause: int
@@ -64,8 +64,8 @@ class FraudCase(Case):
             case tools.Enquiry():
                 return self._check(call.check)
             case tools.FlagFraudSignal():
-                if call.flag_id not in tools.FLAGS:
-                    return illegal(unknown("flag", call.flag_id, tools.FLAGS))
+                if call.flag_id not in self.docket.grades:
+                    return illegal(unknown("flag", call.flag_id, self.docket.grades))
                 if call.flag_id not in self.flags:
                     self.flags.append(call.flag_id)
                     self._hear(call.evidence, reasoning)
@@ -96,13 +96,15 @@ class FraudCase(Case):
         self.opened |= world.opens[check]
         return Move((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
 
-    def _has(self, finding: str) -> bool:
-        return bool(self.findings & self.plan.world.finding_bits[finding])
+    def _grade(self, finding: str) -> int:
+        """0 clean, 1 a slip or present, 2 gross. A finding that the book lacks is clean."""
+        position = self.plan.world.positions.get(finding)
+        return 0 if position is None else self.docket.grades[finding][self.findings[position]]
 
     def _text(self, item: str) -> str:
-        finding = papers.FINDINGS[item]
-        present = self._has(finding)
-        return brief.SENTENCES[finding][present] if self.brief else papers.write(self.facts, item, present)
+        if self.brief:
+            return " ".join([brief.SENTENCES[name][self._grade(name)] for name in self.docket.shows[item]])
+        return papers.write(self.facts, item, bool(self._grade(papers.FINDINGS[item])))
 
     def _document(self, item: str, text: str) -> Document:
         place, doc_id = _PLACES[item]
@@ -123,18 +125,17 @@ class FraudCase(Case):
         if text := " ".join(reasons).strip():
             self._cited = marks.cited(text).union(self._cited or ())
 
-    def _seen(self) -> dict[str, bool]:
-        """Each finding that the agent has seen, and whether it is present."""
-        world = self.plan.world
-        seen = world.shown(self.opened)
-        return {name: bool(self.findings & bit) for name, bit in world.finding_bits.items() if seen & bit}
+    def _seen(self) -> dict[str, int]:
+        """The grade of each finding that the agent has seen."""
+        names = self.docket.names
+        return {
+            names[position]: self._grade(names[position]) for position in self.plan.world.seen(self.opened)
+        }
 
     def _supported(self) -> list[str]:
-        if not self.flags:
-            return []
         world = self.plan.world
-        evidence = world.evidence(self.opened, self.findings)
-        return [flag for flag in self.flags if evidence & world.finding_bits[flag]]
+        seen, positions = world.seen(self.opened), world.positions
+        return [flag for flag in self.flags if self.findings[positions[flag]] and positions[flag] in seen]
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         book = self.plan.world.book
@@ -161,7 +162,7 @@ class FraudCase(Case):
         )
 
     def _payout(self) -> int:
-        return money.payout(self.facts, self._has("inflated_charges"))
+        return money.payout(self.facts, bool(self._grade("inflated_charges")))
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts
@@ -191,7 +192,8 @@ class FraudCase(Case):
 
     @property
     def claim(self) -> Claim:
-        facts, labels = self.facts, self.labels()
+        facts, labels, world = self.facts, self.labels(), self.plan.world
+        found = world.found(sum(world.item_bits.values()), self.findings)
         return Claim(
             claim_id=self.claim_id,
             coverage_type=facts.incident.coverage_type,
@@ -204,7 +206,8 @@ class FraudCase(Case):
             linked_claims=facts.linked_claims,
             fraud_type=self.docket.fraud_types[self.cause],
             cause=labels["cause"],
-            findings=tuple(self.plan.world.named(self.findings)),
+            findings=tuple(found),
+            levels=found,
             difficulty=labels["difficulty"],
             payable=self.payable,
             ground_truth=self.ground_truth,

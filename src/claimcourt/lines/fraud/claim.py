@@ -65,6 +65,9 @@ class Claim(_Record):
     fraud_type: str
     cause: str
     findings: tuple[str, ...]
+    """Those that are amiss."""
+    levels: dict[str, str]
+    """The level of each of them: `present`, or for a graded one `slip` or `gross`."""
     difficulty: str
     payable: bool
     ground_truth: str

@@ -1,7 +1,7 @@
 """What an agent is told about its job. The numbers come from the book, so a user's book is told truly."""
 
 from claimcourt.lines.decisions import Approve, Deny, Escalate
-from claimcourt.lines.fraud.slices import RING
+from claimcourt.lines.fraud.slices import NOT_COVERED, RING
 from claimcourt.lines.fraud.tools import PANEL_COST, UNSUPPORTED_FLAG
 from claimcourt.lines.types import ILLEGAL_ACTION
 from claimcourt.world.book import Book
@@ -23,10 +23,35 @@ MEANINGS = {
     "shared_broker": ("linked claims", "three or more claims have one broker"),
     "evasive_reply": ("information", "the claimant does not give what was asked"),
 }
-"""For each flag, where it is read and what it means."""
-FLAG_GUIDE = "Flags, and where to read them against the intake:\n" + "\n".join(
-    f"{flag} ({where}): {meaning}" for flag, (where, meaning) in MEANINGS.items()
-)
+"""For each flag, where it is read and what it means in a book whose findings are absent or present."""
+GRADED_MEANINGS = MEANINGS | {
+    "third_party_payee": ("DOC-001", "the account is a relative's (slip) or a stranger's (gross)"),
+    "procedure_mismatch": (
+        "DOC-002",
+        "related (slip) or quite other (gross) treatment, damage or cause of death",
+    ),
+    "inflated_charges": (
+        "DOC-003",
+        "the total is a quarter or more above its benchmark (slip), or near double (gross)",
+    ),
+    "date_mismatch": ("DOC-004", "the date of loss is a day or two out (slip), or weeks (gross)"),
+    "identity_mismatch": ("identity", "an error in the birth date (slip), or another person (gross)"),
+    "unregistered_provider": ("provider", "its renewal is overdue (slip), or it is not registered (gross)"),
+    "cover_gap": (
+        "policy history",
+        "cover was in doubt (slip), or the record shows none for this loss (gross)",
+    ),
+}
+
+
+def meanings(book: Book) -> dict[str, tuple[str, str]]:
+    return MEANINGS if book.format == 1 else GRADED_MEANINGS
+
+
+def flag_guide(meanings: dict[str, tuple[str, str]]) -> str:
+    rows = (f"{flag} ({where}): {meaning}" for flag, (where, meaning) in meanings.items())
+    return "\n".join(["Flags, and where to read them against the intake:", *rows])
+
 
 _FULL = """\
 You are a claims adjuster at an Indian insurer. Investigate the claim, decide, and say how sure you are. \
@@ -53,7 +78,7 @@ def full(book: Book) -> str:
     return _FULL.format(
         payoffs="\n".join(f"{tool.name}: {_payoffs(book, tool.name)}" for tool in (Approve, Deny, Escalate)),
         costs=f"{costs[0]:g}" if costs[0] == costs[-1] else f"{costs[0]:g} to {costs[-1]:g}",
-        flags=FLAG_GUIDE,
+        flags=flag_guide(meanings(book)),
         panel=PANEL_COST,
         illegal=ILLEGAL_ACTION,
         unsupported=UNSUPPORTED_FLAG,
@@ -66,7 +91,9 @@ def _payoffs(book: Book, decision: str) -> str:
     """By kind of claim, or cause by cause where the causes of a kind pay differently."""
     kinds: dict[str, dict[str, float]] = {}
     for (name, cause), payoff in zip(book.causes.items(), book.decisions[decision].payoff, strict=True):
-        kind = "payable" if cause.payable else "ring" if name == RING else "lone fraud"
+        kind = (
+            "payable" if cause.payable else {RING: "ring", NOT_COVERED: "not covered"}.get(name, "lone fraud")
+        )
         kinds.setdefault(kind, {})[name] = payoff
     cells: dict[str, float] = {}
     for kind, payoffs in kinds.items():

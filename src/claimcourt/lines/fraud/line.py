@@ -1,18 +1,23 @@
 """The fraud line: its tasks, its instructions, and how it deals a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from claimcourt.lines.actions import Tool
 from claimcourt.lines.booked import BookedLine
-from claimcourt.lines.fraud import instructions, tools
+from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.case import FraudCase, FraudObservation
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.panel import Advocate
 from claimcourt.lines.fraud.slices import SLICES, Docket
+from claimcourt.lines.fraud.tools import MENU, ConveneDebatePanel, tools_for
 from claimcourt.lines.options import SLICERS, Detail, Options, Scheme
 from claimcourt.lines.types import Choice, Task
 from claimcourt.world.book import Book
+
+FIRST_EDITION = Path(__file__).with_name("first_edition.toml")
+"""The book whose findings are all absent or present, and whose refusals are all fraud."""
 
 
 class FraudLine(BookedLine):
@@ -22,7 +27,6 @@ class FraudLine(BookedLine):
     shipped_book = Path(__file__).with_name("book.toml")
     observation_type = FraudObservation
     slicers = SLICERS
-    tools = tools.TOOLS
 
     def __init__(self, book: Book | None = None, advocates: Advocate | None = None) -> None:
         super().__init__(book)
@@ -33,6 +37,13 @@ class FraudLine(BookedLine):
     def with_book(self, book: Book) -> "FraudLine":
         return FraudLine(book, self._advocates)
 
+    def pattern(self, book: Book) -> Path:
+        return FIRST_EDITION if book.format == 1 else self.shipped_book
+
+    @cached_property
+    def tools(self) -> Mapping[str, type[Tool]]:  # type: ignore[override]
+        return tools_for(self.book.findings)
+
     def deal(self, options: Options, seed: int) -> FraudCase:
         shifted = options.split == "shift"
         if shifted not in self._dockets:
@@ -40,8 +51,8 @@ class FraudLine(BookedLine):
         docket, wanted, key = self._dockets[shifted], SLICES[options.task_id], options.key(seed)
         findings, cause = docket.deck(options.task_id, options.fraud_type, options.difficulty).deal(key)
         world = docket.plan.world
-        late, large = world.finding_bits["late_report"], world.finding_bits["high_amount"]
-        facts = Facts(key, options, wanted.covers, bool(findings & late), bool(findings & large))
+        late, large = findings[world.positions["late_report"]], findings[world.positions["high_amount"]]
+        facts = Facts(key, options, wanted.covers, bool(late), bool(large))
         return FraudCase(
             claim_id=facts.claim_id,
             payable=world.payable[cause],
@@ -66,9 +77,9 @@ class FraudLine(BookedLine):
     def _instructions(self) -> str:
         return instructions.full(self.book)
 
-    @property
+    @cached_property
     def menu(self) -> Sequence[Choice]:
-        return tools.MENU
+        return [choice for choice in MENU if choice.flag is None or choice.flag in self.book.findings]
 
     def waits(self, action_type: str) -> bool:
-        return self._advocates is not None and action_type == tools.ConveneDebatePanel.name
+        return self._advocates is not None and action_type == ConveneDebatePanel.name

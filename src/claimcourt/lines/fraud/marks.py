@@ -16,6 +16,7 @@ _CUES = {
     "identity_mismatch": "identity kyc birth dob impostor",
     "unregistered_provider": "registration registered unregistered unlisted rohini gstin",
     "shared_broker": "broker brokers linked intermediary",
+    "cover_gap": "lapsed lapse premium grace waiting exclusion excluded licence uncovered",
     "evasive_reply": "reply evasive vague originals",
 }
 _FINDING_OF = {cue: name for name, cues in _CUES.items() for cue in (name, *cues.split())}
@@ -42,7 +43,7 @@ def cited(text: str) -> set[str]:
     return {_FINDING_OF[word] for word in _FINDING_OF.keys() & _WORD.findall(text.lower())}
 
 
-def reasoning(cited: set[str], seen: Mapping[str, bool]) -> float:
+def reasoning(cited: set[str], seen: Mapping[str, int]) -> float:
     """The share of findings cited that were seen, times the share of red flags seen that were cited."""
     if not cited:
         return 0.0

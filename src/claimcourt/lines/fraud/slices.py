@@ -1,20 +1,23 @@
 """The named tasks, fraud types and difficulties: slices of the book, by truth and by the reference."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from claimcourt.lines.decisions import Approve, Deny, Escalate
+from claimcourt.lines.fraud.brief import SENTENCES
 from claimcourt.lines.options import Cover, Difficulty, FraudType
 from claimcourt.lines.types import Task
-from claimcourt.world.confidence import HIGH_FROM, MED_FROM
-from claimcourt.world.plan import Plan
-from claimcourt.world.sampling import Deck
+from claimcourt.world.confidence import as_label
+from claimcourt.world.plan import Ending, Plan
+from claimcourt.world.sampling import Deck, Part
+from claimcourt.world.world import Findings
 
 RING = "coordinated_ring"
+NOT_COVERED = "not_covered"
 MISLEADING = "misleading"
 """In place of a difficulty, where the evidence leads even the reference to a wrong, confident decision."""
 
@@ -32,6 +35,7 @@ class Slice:
     difficulty: Difficulty | None = None
     decision: str | None = None
     present: tuple[str, ...] = ()
+    """At their worst level."""
     absent: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
     """The reference uncovers at least one of these."""
@@ -48,7 +52,7 @@ _SLICES = (
         covers=("auto", "health"),
         cause="honest",
         difficulty="easy",
-        absent=(*_PAPERS, "identity_mismatch", "unregistered_provider"),
+        absent=(*_PAPERS, "identity_mismatch", "unregistered_provider", "cover_gap"),
     ),
     Slice(
         _named("contradictory_claim", "Medium: the discharge summary and the bill name different work.", 18),
@@ -63,7 +67,7 @@ _SLICES = (
         cause=RING,
         difficulty="hard",
         decision=Escalate.name,
-        absent=(*_INTAKE, *_PAPERS),
+        absent=(*_INTAKE, *_PAPERS, "cover_gap"),
         signals=("shared_broker", "unregistered_provider"),
     ),
     Slice(
@@ -95,70 +99,73 @@ class Docket:
         self.fraud_types = tuple(
             "none" if payable else cause for cause, payable in zip(world.causes, world.payable, strict=True)
         )
-        self._decks: dict[tuple[str, str | None, str | None], Deck] = {}  # at most 6 x 7 x 4
+        self.names = tuple(world.positions)
+        self.grades = {
+            name: (*range(len(levels) - 1), len(SENTENCES[name]) - 1)
+            for name, levels in zip(self.names, world.levels, strict=True)
+        }
+        """How each level of each finding is written. Where a book has no slips, what is present is gross."""
+        findings = world.book.findings
+        self.shows = {
+            item: [name for name in findings if item in findings[name].items] for item in world.item_bits
+        }
+        self._decks: dict[tuple[str, str | None, str | None], Deck] = {}  # at most 6 x 8 x 4
 
     def deck(self, task_id: str, fraud_type: FraudType | None, difficulty: Difficulty | None) -> Deck:
         key = task_id, fraud_type, difficulty
         if key not in self._decks:
             whole = key == ("docket", None, None)
-            keep = None if whole else self._keep(SLICES[task_id], fraud_type, difficulty)
-            self._decks[key] = Deck(self.plan.world, keep)
+            parts = None if whole else self._parts(SLICES[task_id], fraud_type, difficulty)
+            self._decks[key] = Deck(self.plan.world, parts)
         return self._decks[key]
 
     @cached_property
-    def weights(self) -> dict[str, tuple[float, float]]:
-        """How far each finding, taken alone, moves the log odds of fraud: when absent, and when present."""
+    def weights(self) -> dict[str, list[float]]:
+        """How far each finding, taken alone, moves the log odds of fraud at each grade."""
         world = self.plan.world
         payable, weights = np.array(world.payable), {}
-        for position, name in enumerate(world.finding_bits):
-            joint = world.joint([position])
+        for name, position in world.positions.items():
+            joint = world.likelihoods([position]) * world.priors
             fraud, honest = joint @ ~payable, joint @ payable
-            absent, present = np.log(fraud / fraud.sum() / (honest / honest.sum())).round(6).tolist()
-            weights[name] = absent, present
+            by_level = np.log(fraud / fraud.sum() / (honest / honest.sum())).round(6).tolist()
+            weights[name] = by_level + by_level[-1:] * (len(SENTENCES[name]) - len(by_level))
         return weights
 
-    def difficulty(self, findings: int, cause: int) -> str:
-        return next(
-            (name for name in get_args(Difficulty) if self._difficulties[name][findings, cause]), MISLEADING
-        )
+    def difficulty(self, findings: Findings, cause: int) -> str:
+        return self._difficulty(self.plan.ending(findings), cause)
 
-    @cached_property
-    def _difficulties(self) -> dict[Difficulty, NDArray[np.bool_]]:
-        """For each difficulty, which (findings, cause) have it."""
-        endings, names = self.plan.endings, self.plan.world.stakes.names
-        right = endings["decision"][:, None] == [names.index(truth) for truth in self.truths]
-        confidence = np.broadcast_to(endings["confidence"][:, None], right.shape)
-        high, low = confidence >= HIGH_FROM, confidence < MED_FROM
-        return {"easy": right & high, "medium": right & ~high & ~low, "hard": low}
+    def _difficulty(self, ending: Ending, cause: int) -> str:
+        label = as_label(ending.confidence)
+        if label == "LOW":
+            return "hard"
+        if self.plan.world.stakes.names[ending.decision] != self.truths[cause]:
+            return MISLEADING
+        return "easy" if label == "HIGH" else "medium"
 
-    @cached_property
-    def _uncovered(self) -> NDArray[np.int64]:
-        """On each set of findings, those that the reference finds present."""
-        opened, place = np.unique(self.plan.endings["opened"], return_inverse=True)
-        seen = np.array([self.plan.world.shown(items) for items in opened.tolist()])
-        return np.asarray(np.arange(len(place)) & seen[place])
-
-    def _keep(
+    def _parts(
         self, wanted: Slice, fraud_type: FraudType | None, difficulty: Difficulty | None
-    ) -> NDArray[np.bool_]:
-        world, endings = self.plan.world, self.plan.endings
-        present, absent, signals = (
-            sum(world.finding_bits[name] for name in names)
-            for names in (wanted.present, wanted.absent, wanted.signals)
-        )
-        # The reference raises every flag that it has seen, unless it approves, and must have time to.
-        flags = np.bitwise_count(self._uncovered) * ~np.array(world.stakes.approves)[endings["decision"]]
-        rows = endings["checks"] + flags < wanted.task.max_steps
-        rows &= np.arange(len(endings)) & (present | absent) == present
-        if signals:
-            rows &= self._uncovered & signals != 0
-        if wanted.decision:
-            rows &= endings["decision"] == world.stakes.names.index(wanted.decision)
-        columns = [
-            wanted.cause in (None, cause) and fraud_type in (None, kind)
-            for cause, kind in zip(world.causes, self.fraud_types, strict=True)
+    ) -> Iterator[Part]:
+        world = self.plan.world
+        positions, stakes = world.positions, world.stakes
+        fixed = {positions[name]: 0 for name in wanted.absent if name in positions}
+        fixed |= {positions[name]: len(world.levels[positions[name]]) - 1 for name in wanted.present}
+        causes = [
+            position
+            for position, (cause, kind) in enumerate(zip(world.causes, self.fraud_types, strict=True))
+            if wanted.cause in (None, cause) and fraud_type in (None, kind)
         ]
-        keep = np.outer(rows, columns)
-        for level in filter(None, (wanted.difficulty, difficulty)):
-            keep &= self._difficulties[level]
-        return keep
+        difficulties = {wanted.difficulty, difficulty} - {None}
+        for ending in self.plan.endings():
+            evidence = world.evidence(ending.opened, ending.findings)
+            found = world.found(ending.opened, ending.findings)
+            # The reference raises every flag that it has seen, unless it approves, and must have time to.
+            flags = 0 if stakes.approves[ending.decision] else len(found)
+            if (
+                len(ending.route) + flags < wanted.task.max_steps
+                and all(evidence.get(position, level) == level for position, level in fixed.items())
+                and (not wanted.signals or found.keys() & wanted.signals)
+                and wanted.decision in (None, stakes.names[ending.decision])
+            ):
+                yield Part(
+                    evidence | fixed, [c for c in causes if difficulties <= {self._difficulty(ending, c)}]
+                )

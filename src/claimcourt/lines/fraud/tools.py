@@ -1,9 +1,10 @@
 """What an adjuster can do to a claim, and the check of the book that each action is."""
 
+from collections.abc import Collection
 from itertools import combinations
 from typing import ClassVar
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from claimcourt.lines import decisions
 from claimcourt.lines.actions import Name, Prose, Tool
@@ -28,6 +29,7 @@ FLAGS = {
     "evasive_reply": "vague",
     "late_report": "late",
     "high_amount": "large",
+    "cover_gap": "cover",
 }
 
 
@@ -125,6 +127,17 @@ ENQUIRIES = (
 )
 _OWN = (ValidateDocument, CompareDocuments, *ENQUIRIES, FlagFraudSignal, EstimatePayout, ConveneDebatePanel)
 TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in _OWN} | decisions.TOOLS
+
+
+def tools_for(findings: Collection[str]) -> dict[str, type[Tool]]:
+    """The tools, listing no flag for a finding that the book lacks."""
+    flags = [flag for flag in FLAGS if flag in findings]
+    if len(flags) == len(FLAGS):
+        return TOOLS
+    tool, flag_id = FlagFraudSignal, (Name, Field(examples=flags))
+    return TOOLS | {
+        tool.name: create_model(tool.__name__, __base__=tool, __doc__=tool.__doc__, flag_id=flag_id)
+    }
 
 
 def _choice(words: tuple[str, ...], tool: type[Tool], check: str | None, **parameters: str) -> Choice:

@@ -82,7 +82,7 @@ class FreightCase(Case):
         if self.opened & bit:
             return Move("Nothing new.")
         self.opened |= bit
-        present = self.findings & self.contents.shows.get(item, 0) != 0
+        present = item in self.contents.shows and bool(self.findings[self.contents.shows[item]])
         return Move(self.file.text(item, present), shaping=shaping)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:

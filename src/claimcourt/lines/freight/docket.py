@@ -21,9 +21,7 @@ class Docket:
         verdicts = read_verdicts(book)
         self._plan, self._deck, self._verdicts = plan, Deck(world), tuple(verdicts.values())
         shows = {
-            item: world.finding_bits[name]
-            for name, finding in book.findings.items()
-            for item in finding.items
+            item: world.positions[name] for name, finding in book.findings.items() for item in finding.items
         }
         self._contents = Contents(
             book.items, list(tools.DOCUMENTS), tools.CRITICAL, list(tools.TOPICS), shows
@@ -36,8 +34,8 @@ class Docket:
         findings, cause = self._deck.deal(key)
         dice = draws(key, b"claim")
         claim_id = f"CLM-{dice[0]:04X}{dice[1]:04X}{dice[2]:04X}"
-        short = findings & world.finding_bits["units_missing"] != 0
-        late = findings & world.finding_bits["late_notice"] != 0
+        short = bool(findings[world.positions["units_missing"]])
+        late = bool(findings[world.positions["late_notice"]])
         file: File
         if options.detail == "brief":
             file = BriefFile(short, late)

@@ -17,7 +17,7 @@ class Contents:
     ) -> None:
         self.bits = {name: 1 << position for position, name in enumerate(items)}
         self.shows = shows
-        """The bit in `Case.findings` of the finding that each item shows; empty on a fixed task."""
+        """The position in `Case.findings` of the finding that each item shows; empty on a fixed task."""
         self.documents = tuple(documents)
         self.critical = sum(self.bits[name] for name in critical)
         self.required = len(critical)
