@@ -1,5 +1,7 @@
-"""Writing files so that a kill at any moment, or a second process, leaves them whole."""
+"""Writing files so that a kill at any moment, a full disk or a second process leaves them whole."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +9,29 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from claimcourt.errors import ClaimcourtError
+
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+
+
+class DiskFull(ClaimcourtError, OSError):
+    """A write that found no room. To code that can do without its file, it is an `OSError` like any other."""
+
+
+@contextmanager
+def needs_room(place: Path | str) -> Iterator[None]:
+    """Turn a full disk inside the block into a sentence."""
+    try:
+        yield
+    except (ClaimcourtError, ConnectionError):  # these may quote a server whose own disk is full
+        raise
+    except Exception as error:
+        # Polars and safetensors keep the system's words and drop its errno. Torch raises an error on top.
+        said = f"{error} {error.__context__}"
+        if reason := next((words for words in _NO_ROOM if words in said), None):
+            raise DiskFull(
+                f"There is no room for {place} ({reason.lower()}); make some, and run the same command again."
+            ) from error
+        raise
 
 
 def write(path: Path, text: str) -> None:
@@ -19,7 +44,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """One file, for one writer. Its draft has a fixed name, so that those of killed runs do not pile up."""
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with draft.open("wb") as file:
+        with needs_room(path), draft.open("wb") as file:
             yield file
         draft.replace(path)
     finally:
@@ -29,11 +54,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def staged(folder: Path, *names: str) -> Iterator[Path]:
     """A private folder in which to write `names`. They then move into `folder`, in that order."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
-        yield Path(draft)
-        for name in names:
-            Path(draft, name).replace(folder / name)
+    with needs_room(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".draft-") as draft:
+            yield Path(draft)
+            for name in names:
+                Path(draft, name).replace(folder / name)
 
 
 @contextmanager
@@ -41,10 +67,13 @@ def locked(folder: Path) -> Iterator[None]:
     """Keep a folder for this process alone."""
     from filelock import FileLock, Timeout  # slow to import, and `Env` has no use for it
 
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise ClaimcourtError(f"Another run is writing to {folder}; wait, or choose another --out.") from None
-    with lock:
-        yield
+    with needs_room(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise ClaimcourtError(
+                f"Another run is writing to {folder}; wait, or choose another --out."
+            ) from None
+        with lock:
+            yield

@@ -7,7 +7,7 @@ import pytest
 from claimcourt import __version__
 from claimcourt.errors import ClaimcourtError
 from tests.cli.commands import claimcourt
-from tests.endpoint import Endpoint
+from tests.endpoint import APPROVE, SERVER_ERROR, Endpoint
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +42,19 @@ def test_endpoint_options_reach_the_model_and_no_secret_reaches_the_folder(tmp_p
         )
     assert (endpoint.requests[0]["temperature"], endpoint.requests[0]["max_tokens"]) == (0, 99)
     assert not [path for path in (tmp_path / "run").iterdir() if b"secret" in path.read_bytes()]
+
+
+def test_a_run_with_a_failed_episode_fails_until_it_is_complete(tmp_path):
+    with Endpoint([APPROVE, SERVER_ERROR, APPROVE]) as endpoint:
+        command = f"eval --agent openai:m --base-url {endpoint.url} --retries 0 --episodes 3 --out run"
+        done = subprocess.run(
+            [sys.executable, "-m", "claimcourt", *command.split()], capture_output=True, text=True
+        )
+        assert done.returncode == 1 and "incomplete: 1 of 3 episodes failed" in done.stderr
+        assert (
+            "3 attempted, 2 scored, 1 failed" in done.stdout and (tmp_path / "run" / "report.html").exists()
+        )
+        assert "3 attempted, 3 scored, 0 failed" in claimcourt(command)
 
 
 def test_report_rewrites_merges_and_compares(tmp_path):

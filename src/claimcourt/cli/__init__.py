@@ -21,6 +21,7 @@ from claimcourt.cli import (
     triage,
 )
 from claimcourt.errors import ClaimcourtError
+from claimcourt.saving import needs_room
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -62,6 +63,15 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a name in a table may be in any script, and a terminal not
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with needs_room("the output"):
+            app()
     except (ClaimcourtError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {_sentence(error)}")
+
+
+def _sentence(error: Exception) -> str:
+    """The system's own refusals, such as of a read-only folder, lose their errno."""
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    path = error.filename2 or error.filename
+    return f"Cannot use {path}: {error.strerror.lower()}." if path else f"{error.strerror}."
