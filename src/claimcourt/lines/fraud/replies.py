@@ -1,4 +1,4 @@
-"""What a claimant says when asked for the original papers and for the name of someone who can confirm them."""
+"""What a claimant says when asked for the original papers, and for the name of someone to speak to."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
