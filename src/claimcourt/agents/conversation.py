@@ -23,6 +23,10 @@ Message = dict[str, Any]
 PATIENCE = 3
 """After so many unreadable replies in a row the game is abandoned, and so scored at its worst."""
 
+CUT_OFF = "The reply was cut off by the token limit; be brief."
+FILTERED = "The reply was stopped by the host's content filter."
+_CLOSED = "The claim is closed."
+
 _system_prompt = cache(system_prompt)
 
 
@@ -31,30 +35,45 @@ class Referee:
 
     def __init__(self, game: Game) -> None:
         self.game = game
+        self.earned = 0.0
+        """The rewards of all that has been played."""
         self._misses = 0
 
     def play(self, said: Any, read: Callable[[Any], Mapping[str, Any]]) -> str:
         """Step the game with the action that `read` finds in `said`, and say what the model is to be told."""
         game = self.game
         if game.done:
-            return "The claim is closed."
+            return _CLOSED
         try:
             action, call = game.episode.read(read(said))
         except MalformedAction as error:
-            why = sendable(str(error))
-            game.refused.append((len(game.turns), sendable(str(said)[:500]), why))
-            self._misses += 1
-            if self._misses == PATIENCE:
-                game.abandon()
-                return f"{why} {game.observation.message}"
-            return f"{why} Nothing was done; try again."
+            return self.refuse(said, str(error))
         self._misses = 0
-        return game.step(plain(action, call)).message
+        self.earned += game.step(plain(action, call)).reward
+        return game.observation.message
 
-    def forfeit(self, why: str) -> None:
+    def refuse(self, said: Any, why: str) -> str:
+        """Count a reply that is not played, and say what the model is to be told."""
+        game, why = self.game, sendable(why)
+        if game.done:
+            return _CLOSED
+        self._misses += 1
+        if self._misses == PATIENCE:
+            self.forfeit(why, said)
+            return f"{why} {game.observation.message}"
+        self._note(said, why)
+        # Or whoever adds up the rewards after each reply would count the last step's again.
+        game.observation = game.observation.model_copy(update={"reward": 0.0})
+        return f"{why} Nothing was done; try again."
+
+    def forfeit(self, why: str, said: Any = "") -> None:
         """End the game undecided through the agent's own fault. As a failure, it could drop hard claims."""
-        self.game.refused.append((len(self.game.turns), "", sendable(why)))
+        self._note(said, sendable(why))
         self.game.abandon()
+        self.earned += self.game.observation.reward
+
+    def _note(self, said: Any, why: str) -> None:
+        self.game.refused.append((len(self.game.turns), sendable(str(said)[:500]), why))
 
 
 def plain(action: Action, call: Tool) -> dict[str, Any]:
@@ -69,6 +88,14 @@ def opening(game: Game, *, native_tools: bool = False) -> list[Message]:
     return [{"role": "system", "content": system}, {"role": "user", "content": game.intake}]
 
 
+def without_system(messages: Sequence[Message]) -> list[Message]:
+    """For a host or a chat template that has no system role: its words open the user's first message."""
+    if messages[0]["role"] != "system":
+        return list(messages)
+    system, first, *rest = messages
+    return [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
+
+
 class Conversation:
     """Send `messages` to a model and give its answer to `reply`, until `game.done`."""
 
@@ -76,24 +103,39 @@ class Conversation:
         self.game, self._referee = game, Referee(game)
         self.messages = opening(game, native_tools=native_tools)
 
-    def reply(self, text: str, calls: Sequence[Message] = (), *, cut_off: bool = False) -> list[Message]:
+    @property
+    def earned(self) -> float:
+        """The sum of the rewards so far, however many steps each reply played."""
+        return self._referee.earned
+
+    def reply(
+        self, text: str, calls: Sequence[Message] = (), *, cut_off: bool = False, kept: Message | None = None
+    ) -> list[Message]:
         """Play a reply, or its native tool `calls` in order. Gives the new messages that answer it.
 
         A reply `cut_off` by a token limit is never played: it may be thinking that had yet to end.
+        `kept` are fields of the reply that its host wants back in later requests.
         """
-        said = final_reply(text)[:MAX_REPLY]
-        if calls and not cut_off:
-            echoes = [_echo(call, f"c{len(self.messages):04}{i:04}") for i, call in enumerate(calls)]
-            self.messages.append({"role": "assistant", "content": said, "tool_calls": echoes})
-            answers = [
-                {"role": "tool", "tool_call_id": echo["id"], "content": told}
-                for echo, told in zip(echoes, self._play_calls(calls), strict=True)
-            ]
-        else:
-            self.messages.append({"role": "assistant", "content": said or "(nothing)"})
-            told = self._referee.play(text, _cut_off if cut_off else parse_action)
-            answers = [{"role": "user", "content": told}]
-        self.messages += answers
+        if cut_off:
+            return self.refuse(text, CUT_OFF, kept=kept)
+        if not calls:
+            return self._add(text, kept, [_user(self._referee.play(text, parse_action))])
+        echoes = [_echo(call, f"c{len(self.messages):04}{i:04}") for i, call in enumerate(calls)]
+        answers = [
+            {"role": "tool", "tool_call_id": echo["id"], "content": told}
+            for echo, told in zip(echoes, self._play_calls(calls), strict=True)
+        ]
+        return self._add(text, {**(kept or {}), "tool_calls": echoes}, answers)
+
+    def refuse(self, text: str, why: str, *, kept: Message | None = None) -> list[Message]:
+        """As `reply`, for one that is known to be unreadable."""
+        return self._add(text, kept, [_user(self._referee.refuse(text, why))])
+
+    def _add(self, text: str, fields: Message | None, answers: list[Message]) -> list[Message]:
+        said = {"role": "assistant", "content": final_reply(text)[:MAX_REPLY], **(fields or {})}
+        if not (said["content"] or "tool_calls" in said):
+            said["content"] = "(nothing)"
+        self.messages += [said, *answers]
         return answers
 
     def _play_calls(self, calls: Sequence[Message]) -> Iterator[str]:
@@ -105,8 +147,8 @@ class Conversation:
                 yield self._referee.play(function, parse_call)
 
 
-def _cut_off(text: str) -> Message:
-    raise MalformedAction("The reply was cut off by the token limit; be brief.")
+def _user(content: str) -> Message:
+    return {"role": "user", "content": content}
 
 
 def _echo(call: Message, spare_id: str) -> Message:

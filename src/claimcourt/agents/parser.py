@@ -1,22 +1,70 @@
-"""The one reader of what a model says: lenient about form, and never guessing at meaning."""
+"""The one reader of what a model says: it plays what was plainly meant, or nothing."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
+from claimcourt.agents.notations import agreed, read_object, written
 from claimcourt.errors import MalformedAction
 
 MAX_REPLY = 100_000
 """Characters in a final reply. Thinking does not count."""
 
 _THINKING = r"(?:think|thinking|thought|seed:think)"
-_THINKING_ENDS = re.compile(rf"</{_THINKING}>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE)
-_THINKING_BEGINS = re.compile(rf"<{_THINKING}>|\[THINK\]|<\|channel\|>analysis", re.IGNORECASE)
-_OBJECT_BEGINS = re.compile(r'\{\s*"')
+_THINKING_BEGINS = re.compile(
+    rf"[<◁]{_THINKING}[>▷]|\[THINK\]|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel>thought"
+    r"|<\|channel\|>analysis(?! to=)",
+    re.IGNORECASE,
+)
+_THINKING_ENDS = re.compile(
+    rf"[<◁]/{_THINKING}[>▷]|\[/THINK\]|<\|end_(?:of_thought|THINKING)\|>|<channel\|>"
+    # Harmony, and what is left of it once a server has dropped its special tokens.
+    r"|<\|channel\|>final<\|message\|>|<\|end\|>\s*(?=<\|(?:start|channel)\|>)"
+    r"|assistant(?:final|commentary(?= to=))",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{0,20})?|\.\d{1,20}) ?(%?)", re.ASCII)
-_DECODER = json.JSONDecoder(strict=False)  # models put real line breaks in strings
+
+_QUOTE = r"[\"'\u2018\u2019\u201c\u201d]"
+_PIECE_OF_ACTION = re.compile(
+    rf"action_type{_QUOTE}?\s*[:=]|{_QUOTE}(?:action|tool|function|arguments|parameters|confidence){_QUOTE}\s*:"
+    rf"|{_QUOTE}name{_QUOTE}\s*:\s*{_QUOTE}[a-z]+_|<function=|to=functions\.|\[ARGS\]|\[[a-z]+_\w+\("
+)
+_MARKUP = re.compile(r"```\w*|<\|channel\|>\w+|<\|start\|>assistant|</?[\w|]+>|\[/?[A-Z_]+\]|[`*\[\]]")
+_CONDITION = re.compile(
+    r"(?:^\W*|[,;] |\b(?:and|but|so|then) )"
+    r"(?:if|unless|once(?! again| more)|assuming|provided|otherwise|later|after(?:wards| that)|for example)\b"
+    r"|\bthen,? I(?:'ll| will)\b|(?:not|n't|never) (?:send|play|choose)\b|(?:instead of|rather than)$",
+    re.IGNORECASE,
+)
+_SECOND_THOUGHT = re.compile(r"\W*(?:but first|wait[,.!]|actually|on second thought)", re.IGNORECASE)
+
+
+class _Said(NamedTuple):
+    """An action, and the prose around it."""
+
+    action: dict[str, Any]
+    before: str
+    after: str
+
+    @property
+    def mid_sentence(self) -> bool:
+        return bool(re.fullmatch(r"[\w,(]", self.before.rstrip(" \t")[-1:]))
+
+    @property
+    def is_last(self) -> bool:
+        return not any(map(str.isalpha, self.after))
+
+    @property
+    def is_sent(self) -> bool:
+        """As against talked about: `If the identity is clean I will send {...}, but first...`."""
+        before = self.before.rstrip()
+        leads_in = self.mid_sentence or before.endswith(":")
+        if leads_in and _CONDITION.search(re.split(r"[.!?]\s|\n", before)[-1]):
+            # "I will check, and if it is clean approve: {the check}" is meant. A decision cannot be undone.
+            return self.is_last and "confidence" not in self.action
+        return self.is_last or not (self.mid_sentence or _SECOND_THOUGHT.match(self.after))
 
 
 def final_reply(text: str) -> str:
@@ -30,15 +78,17 @@ def sendable(text: str) -> str:
 
 
 def parse_action(text: str) -> dict[str, Any]:
-    """The one action in a reply: bare JSON, fenced, among sentences, or a tool call written out."""
-    actions = [action for found in _objects(final_reply(text)) if (action := _as_action(found))]
-    if not actions:
-        raise MalformedAction(
-            'The reply holds no valid JSON like {"action_type": NAME, "parameters": {...}}.'
-        )
-    if any(action != actions[0] for action in actions[1:]):
-        raise MalformedAction("The reply holds several actions; send one at a time.")
-    return actions[0]
+    """The one action in a reply: bare, fenced, among sentences, or a tool call written out."""
+    return _sent(text).action
+
+
+def ends_in_action(text: str) -> bool:
+    """Whether a text closes with its one action, set apart, as an answer does and thinking seldom does."""
+    try:
+        said = _sent(text)
+    except MalformedAction:
+        return False
+    return said.is_last and not said.mid_sentence
 
 
 def parse_call(function: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,28 +97,32 @@ def parse_call(function: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_arguments(arguments: Any) -> dict[str, Any]:
-    if isinstance(arguments, str) and arguments.strip():
-        try:
-            arguments = _DECODER.decode(arguments)
-        except (ValueError, RecursionError):
-            raise MalformedAction("The tool's arguments are not valid JSON.") from None
-    if arguments and not isinstance(arguments, Mapping | str):
+    if not arguments or (isinstance(arguments, str) and arguments.strip() in ("", "null", "[]")):
+        return {}
+    read = read_object(arguments) if isinstance(arguments, str) else arguments
+    if not isinstance(read, Mapping):
         raise MalformedAction("The tool's arguments are not a JSON object.")
-    return dict(arguments) if isinstance(arguments, Mapping) else {}
+    return dict(read)
 
 
 def tidy(action: Mapping[str, Any]) -> dict[str, Any]:
-    """An action with its confidence and reasoning where, and as, the episode takes them."""
-    tidied = {name: value for name, value in action.items() if value is not None}
-    if "arguments" in tidied and "parameters" not in tidied:
-        tidied["parameters"] = read_arguments(tidied.pop("arguments"))
-    if isinstance(parameters := tidied.get("parameters"), Mapping):
-        tidied["parameters"] = parameters = {k: v for k, v in parameters.items() if v is not None}
-        for name in parameters.keys() & {"confidence", "reasoning"}:
-            tidied.setdefault(name, parameters.pop(name))
-    if isinstance(tidied.get("confidence"), str):
-        tidied["confidence"] = _confidence(tidied["confidence"].strip().upper())
-    return tidied
+    """An action as the episode takes it. A field may stand in several places, if it says the same in each."""
+    beside = _stated(action)
+    within = [_stated(read_arguments(beside.pop(name, None))) for name in ("parameters", "arguments")]
+    fields = agreed(pair for place in (beside, *within) for pair in place.items())
+    # A freight decision is an object, and models put the confidence inside it too.
+    inner = (_stated(value) for value in fields.values() if isinstance(value, Mapping))
+    fields = agreed([*fields.items(), *(("confidence", value.get("confidence")) for value in inner)])
+    tidied = {name: fields.pop(name, None) for name in ("action_type", "reasoning", "confidence")}
+    return _stated(tidied | {"parameters": fields})
+
+
+def _stated(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the nulls, and with a confidence in the episode's spelling."""
+    stated = {name: value for name, value in fields.items() if value is not None}
+    if isinstance(stated.get("confidence"), str):
+        stated["confidence"] = _confidence(stated["confidence"].strip().upper())
+    return stated
 
 
 def _confidence(text: str) -> str | float:
@@ -77,27 +131,39 @@ def _confidence(text: str) -> str | float:
     return "MED" if text == "MEDIUM" else text
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def _sent(reply: str) -> _Said:
+    text = final_reply(reply)
     if len(text) > MAX_REPLY:
         raise MalformedAction(f"The reply is longer than {MAX_REPLY:,} characters.")
-    end = 0
-    while start := _OBJECT_BEGINS.search(text, end):
-        try:
-            found, end = _DECODER.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            end = max(error.pos, start.end())  # a piece of a broken object is not an answer
-        except (ValueError, RecursionError):
-            raise MalformedAction("The reply's JSON is too deep, or has too long a number.") from None
-        else:
-            yield found
+    actions, prose, end = [], [], 0
+    for found in written(text):
+        if action := _as_action(found.fields):
+            actions.append(action)
+            prose.append(text[end : found.start])
+            end = found.end
+    prose.append(text[end:])
+    if not actions:
+        raise MalformedAction(
+            'The reply holds no valid JSON like {"action_type": NAME, "parameters": {...}}.'
+        )
+    if any(action != actions[0] for action in actions[1:]):
+        raise MalformedAction("The reply holds several actions; send one at a time.")
+    if any(map(_PIECE_OF_ACTION.search, prose)):
+        raise MalformedAction("The reply holds an action and part of another; send one, as valid JSON.")
+    prose = [_MARKUP.sub("", part) for part in prose]
+    for said in reversed(list(map(_Said, actions, prose, prose[1:]))):
+        if said.is_sent:
+            return said
+    raise MalformedAction("The reply talks of an action without sending it; end with the one to play now.")
 
 
 def _as_action(found: dict[str, Any]) -> dict[str, Any] | None:
     if "action_type" in found:
         return tidy(found)
     if "name" in found and found.keys() & {"arguments", "parameters"}:
-        return tidy({"action_type": found.pop("name"), **found})
+        call = {name: value for name, value in found.items() if name not in ("id", "type")}
+        return tidy({"action_type": call.pop("name"), **call})
     for wrapper in ("action", "function"):
         if isinstance(inner := found.pop(wrapper, None), dict) and inner.keys() & {"action_type", "name"}:
-            return _as_action(found | inner)
+            return _as_action(agreed([*_stated(found).items(), *_stated(inner).items()]))
     return None
