@@ -146,28 +146,16 @@ def test_retries_are_counted(play):
         (RATE_LIMITED, "answered 429", 2),
         (SERVER_ERROR, "answered 500", 2),
         (Reply(status=400), "answered 400: The mock was told to fail", 0),
-        (Reply(body='{"error": {"message": "Overloaded"}}'), "Overloaded", 0),
+        (Reply(body='{"error": {"message": "Overloaded"}}'), "Overloaded", 2),
         (Reply(body='{"choices": []}'), "no chat completion", 0),
         (Reply(body='{"choices": [{"mess'), "broken JSON", 0),
-        (Reply("{", finish_reason="error"), "broke off", 0),
+        (Reply("{", finish_reason="error"), "broke off", 2),
     ],
 )
 def test_a_providers_fault_fails_the_game_and_is_not_scored(play, reply, cause, retries):
     game, _ = play(CHECK, reply, retries=2)
     assert cause in game.failure
     assert (game.done, game.retries, game.prompt_tokens) == (False, retries, PROMPT_TOKENS)
-
-
-@pytest.mark.parametrize(
-    "words",
-    ["This model's maximum context length is 8192 tokens", "request exceeds the available context size"],
-)
-def test_a_model_that_fills_its_context_is_scored_unless_it_never_had_a_say(play, words):
-    full = Reply(status=400, body=json.dumps({"error": {"message": words}}))
-    game, _ = play("I shall ramble.", full)
-    assert (game.failure, game.observation.metadata["score"]) == (None, WORST)
-    assert words in game.refused[-1][2]
-    assert words in play(full)[0].failure
 
 
 def test_a_silent_endpoint_times_out(play):
@@ -184,12 +172,31 @@ def test_a_dead_endpoint_fails_the_game_and_its_password_is_not_shown(dealer):
     assert "hunter2" not in game.failure
 
 
-def test_a_refused_key_is_named_by_its_variable_and_never_shown(play, monkeypatch):
+def test_a_refused_key_is_named_by_its_variable_and_never_shown(dealer, monkeypatch):
     monkeypatch.setenv("CLAIMCOURT_API_KEY", "sk-wrong")
-    game, _ = play(APPROVE, key="sk-right")
+    with Endpoint(key="sk-right") as endpoint:
+        monkeypatch.setenv("CLAIMCOURT_API_HOST", endpoint.url)
+        (game,) = EndpointAgent("mock", base_url=endpoint.url).play([dealer.game(0)])
+    assert endpoint.headers[0]["Authorization"] == "Bearer sk-wrong"
     assert "refused the key" in game.failure
-    assert "CLAIMCOURT_API_KEY" in game.failure
+    assert "read from CLAIMCOURT_API_KEY" in game.failure
     assert "sk-wrong" not in game.failure
+
+
+@pytest.mark.parametrize("host", ["", "http://127.0.0.1:1"], ids=["none", "another"])
+def test_the_shells_key_waits_until_its_host_is_named_beside_it(play, monkeypatch, host):
+    monkeypatch.setenv("CLAIMCOURT_API_KEY", "secret")
+    monkeypatch.setenv("CLAIMCOURT_API_HOST", host)
+    game, endpoint = play(APPROVE, key="secret")
+    assert "secret" not in str(endpoint.headers)
+    assert f"CLAIMCOURT_API_HOST={endpoint.url.removesuffix('/v1')}." in game.failure
+
+
+def test_a_request_adds_and_removes_fields_but_cannot_name_another_model(play):
+    _, endpoint = play(APPROVE, temperature=0.5, request={"reasoning_effort": "low", "temperature": None})
+    assert endpoint.requests[0].keys() == {"model", "messages", "reasoning_effort"}
+    with pytest.raises(ClaimcourtError, match="model is set by claimcourt"):
+        play(APPROVE, request={"model": "other"})
 
 
 def test_what_is_set_for_one_host_is_sent_to_no_other(dealer, monkeypatch):

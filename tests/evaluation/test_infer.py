@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from claimcourt.lines.freight.line import FIXED
-from tests.endpoint import EMPTY, Endpoint, Reply, by_turn
+from tests.endpoint import EMPTY, Endpoint, Reply, by_turn, error, reasoning_model
 from tests.server.running import running
 
 ROOT = Path(__file__).parents[2]
@@ -74,12 +74,44 @@ def test_the_example_file_works_as_windows_saves_it_and_its_key_beats_the_shells
         assert run(HF_TOKEN="for-the-hub")[1] == 0
 
 
-def test_the_files_key_is_not_sent_to_another_host(run):
-    with Endpoint() as saved, Endpoint() as other:
-        Path(".env").write_text(f"API_BASE_URL={saved.url}\nMODEL_NAME=mock\nHF_TOKEN=secret")
+@pytest.mark.parametrize("address", ["API_BASE_URL=http://127.0.0.1:1/v1", ""], ids=["another", "none"])
+def test_the_files_key_is_not_sent_to_the_shells_host(run, address):
+    with Endpoint() as other:
+        Path(".env").write_text(f"{address}\nMODEL_NAME=mock\nHF_TOKEN=secret")
         _, status = run(API_BASE_URL=other.url)
-    assert "Set HF_TOKEN (or API_KEY)" in status
+    assert "Set HF_TOKEN (or API_KEY) in the environment:" in status
     assert other.served == 0
+
+
+@pytest.mark.parametrize("line", ["HF_TOKEN=", "", "HF_TOKEN=${HF_TOKEN}"])
+def test_the_shells_key_is_not_sent_to_the_files_host(run, line):
+    with Endpoint([SUBMIT], key="secret") as endpoint:
+        Path(".env").write_text(f"API_BASE_URL={endpoint.url}\nMODEL_NAME=mock\n{line}")
+        assert "key" in run(HF_TOKEN="secret")[1]
+        assert "secret" not in str(endpoint.headers)
+        assert run(API_BASE_URL=endpoint.url)[1] == 0
+
+
+def test_a_model_that_takes_no_temperature_plays_at_its_own(run):
+    with Endpoint(reasoning_model(by_turn(SUBMIT))) as endpoint:
+        lines, status = run("--max-tokens", "99", API_BASE_URL=endpoint.url, MODEL_NAME="mock", API_KEY="k")
+    assert (status, sum("error=null" in line for line in lines)) == (0, 3)
+    assert ["temperature" in request for request in endpoint.requests] == [True, True, False, False, False]
+
+
+def test_request_adds_fields_and_drops_the_temperature(run):
+    with Endpoint([SUBMIT]) as endpoint:
+        fields = '{"reasoning_effort": "low", "temperature": null}'
+        run("--request", fields, API_BASE_URL=endpoint.url, MODEL_NAME="mock", API_KEY="k")
+        for bad in ("[]", "low", '{"top_p": NaN}'):
+            assert "--request should be a JSON object" in run("--request", bad)[1]
+    assert endpoint.requests[0].keys() == {"model", "messages", "reasoning_effort"}
+
+
+def test_an_overflow_after_an_unreadable_reply_ends_the_task_with_no_score(run):
+    with Endpoint(by_turn(EMPTY, error(400, "prompt is too long"))) as endpoint:
+        lines, status = run(API_BASE_URL=endpoint.url, MODEL_NAME="mock", API_KEY="k")
+    assert (status, lines[-1]) == (0, "=== AVERAGE SCORE: 0.000 ===")
 
 
 def test_a_missing_key_is_one_line(run):

@@ -17,6 +17,20 @@ class _Part(BaseModel):
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
     tool_calls: list[_Call] | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+    reasoning_details: Any = None
+
+    @property
+    def thinking(self) -> str:
+        thinking = self.reasoning_content or self.reasoning
+        return thinking.strip() if isinstance(thinking, str) else ""
+
+    @property
+    def kept(self) -> dict[str, Any]:
+        """What DeepSeek, and Gemini through OpenRouter, must be sent back as it came."""
+        fields = {"reasoning_content": self.reasoning_content, "reasoning_details": self.reasoning_details}
+        return {name: value for name, value in fields.items() if value is not None}
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from claimcourt.agents.notations import agreed, read_object, written
@@ -151,7 +152,7 @@ def _sent(reply: str) -> _Said:
     if any(map(_PIECE_OF_ACTION.search, prose)):
         raise MalformedAction("The reply holds an action and part of another; send one, as valid JSON.")
     prose = [_MARKUP.sub("", part) for part in prose]
-    for said in reversed(list(map(_Said, actions, prose, prose[1:]))):
+    for said in reversed([_Said(actions[0], before, after) for before, after in pairwise(prose)]):
         if said.is_sent:
             return said
     raise MalformedAction("The reply talks of an action without sending it; end with the one to play now.")

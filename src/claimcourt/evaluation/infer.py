@@ -1,15 +1,19 @@
 """The inference driver: the three fixed freight tasks, with a log line for each step."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from statistics import fmean
+from typing import Any
 
 from dotenv import dotenv_values
 
 from claimcourt.agents.access import origin
 from claimcourt.agents.conversation import PATIENCE
 from claimcourt.agents.endpoint import EndpointAgent
+from claimcourt.agents.faults import Kind
 from claimcourt.agents.game import Game
+from claimcourt.agents.host import Refused
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.lines.freight.line import FIXED
@@ -17,6 +21,7 @@ from claimcourt.lines.freight.line import FIXED
 ENV_FILE = ".env"
 TEMPERATURE = 0.1
 SUCCESS = 0.5
+_KEY = "HF_TOKEN (or API_KEY)"
 
 # It claims to know nothing, so that it can never turn a model's failure into a success.
 _FALLBACK = {
@@ -31,26 +36,27 @@ _FALLBACK = {
 }
 
 
-def configured_agent(max_tokens: int | None = None) -> EndpointAgent:
+def configured_agent(
+    max_tokens: int | None = None, request: Mapping[str, Any] | None = None
+) -> EndpointAgent:
     """The model that the environment names, or else ENV_FILE."""
     try:
-        saved = _set(dotenv_values(ENV_FILE, encoding="utf-8-sig"))
+        # Interpolation would let the file spell out any key of the shell's.
+        saved = _set(dotenv_values(ENV_FILE, interpolate=False, encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise ClaimcourtError(f"{ENV_FILE} is not UTF-8 text; save it as UTF-8.") from None
     exported = _set(os.environ)
     values = saved | exported
-    # A key goes with the address that it was set beside: a shell's HF_TOKEN is not for the file's host.
-    if "API_BASE_URL" not in exported:
-        key = _key(saved) or _key(exported)
-    elif origin(saved.get("API_BASE_URL", values["API_BASE_URL"])) == origin(values["API_BASE_URL"]):
-        key = _key(exported) or _key(saved)
-    else:
-        key = _key(exported)
     missing = [name for name in ("API_BASE_URL", "MODEL_NAME") if name not in values]
-    if not key:
-        missing.append("HF_TOKEN (or API_KEY)")
+    if not _key(values):
+        missing.append(_KEY)
     if missing:
         raise ClaimcourtError(f"Set {', '.join(missing)} in the environment or in {ENV_FILE}.")
+    host = origin(values["API_BASE_URL"])
+    key = _key_for(host, exported) or _key_for(host, saved)
+    if not key:
+        place = "the environment" if "API_BASE_URL" in exported else ENV_FILE
+        raise ClaimcourtError(f"Set {_KEY} in {place}: a key goes only to the API_BASE_URL set beside it.")
     return EndpointAgent(
         values["MODEL_NAME"],
         base_url=values["API_BASE_URL"],
@@ -58,6 +64,7 @@ def configured_agent(max_tokens: int | None = None) -> EndpointAgent:
         temperature=TEMPERATURE,
         max_tokens=max_tokens,
         retries=3,
+        request=request,
     )
 
 
@@ -67,6 +74,11 @@ def _set(variables: Mapping[str, str | None]) -> dict[str, str]:
 
 def _key(variables: Mapping[str, str]) -> str | None:
     return variables.get("HF_TOKEN") or variables.get("API_KEY")
+
+
+def _key_for(host: str, source: Mapping[str, str]) -> str | None:
+    """The key of one source, if it names the host: a shell's HF_TOKEN is not for a file's address."""
+    return _key(source) if "API_BASE_URL" in source and origin(source["API_BASE_URL"]) == host else None
 
 
 def infer(agent: EndpointAgent, env_url: str | None = None) -> Iterator[str]:
@@ -86,12 +98,24 @@ def infer(agent: EndpointAgent, env_url: str | None = None) -> Iterator[str]:
     yield f"=== AVERAGE SCORE: {fmean(scores):.3f} ==="
 
 
+def _turns(agent: EndpointAgent, game: Game) -> Iterator[None]:
+    """Reasoning models take no temperature, and a harness that runs `inference.py` can pass no option."""
+    try:
+        yield from agent.turns(game)
+    except Refused as refusal:
+        at_once = refusal.kind is Kind.NO_TEMPERATURE and not (game.turns or game.refused)
+        if not (at_once and agent.drop("temperature", TEMPERATURE)):
+            raise
+        print(f"{agent.model} refuses a temperature of {TEMPERATURE}, and plays at its own.", file=sys.stderr)
+        yield from agent.turns(game)
+
+
 def _steps(agent: EndpointAgent, game: Game) -> Iterator[str]:
     shown = misses = 0
-    for _ in agent.turns(game):
+    for _ in _turns(agent, game):
         error = "null"
         misses = misses + 1 if len(game.turns) == shown else 0
-        if misses == PATIENCE - 1:  # one more, and the game would be abandoned
+        if misses == PATIENCE - 1 and not game.done:  # one more, and the game would be abandoned
             error = f"fallback decision after {misses} unreadable replies"
             game.step(_FALLBACK)
         for step, turn in enumerate(game.turns[shown:], shown + 1):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from claimcourt.agents.conversation import Conversation
+from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation
 from claimcourt.errors import needs_extra
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.integrations.measures import measures
@@ -13,6 +13,8 @@ with needs_extra("inspect"):
     from inspect_ai.model import ChatMessageSystem, ChatMessageUser
     from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
     from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+_UNFINISHED = {"max_tokens": CUT_OFF, "model_length": CUT_OFF, "content_filter": FILTERED}
 
 
 @task
@@ -35,8 +37,8 @@ def _adjuster(dealer: Dealer) -> Solver:
         try:
             while not game.done:
                 state = await generate(state)
-                cut_off = state.output.stop_reason in ("max_tokens", "model_length")
-                (answer,) = conversation.reply(state.output.completion, cut_off=cut_off)
+                text, why = state.output.completion, _UNFINISHED.get(state.output.stop_reason)
+                (answer,) = conversation.refuse(text, why) if why else conversation.reply(text)
                 state.messages.append(ChatMessageUser(content=answer["content"]))
         finally:
             # Inspect ends a sample at one of its limits by raising, and then still scores it.
