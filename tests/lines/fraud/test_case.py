@@ -47,7 +47,7 @@ def test_each_enquiry_shows_what_the_generated_claim_holds():
         ({"action_type": "validate_document", "doc_id": "DOC-009"}, "choose from DOC-001"),
         ({"action_type": "compare_documents", "doc_id_a": "DOC-001", "doc_id_b": "DOC-001"}, "two different"),
         ({"action_type": "query_linked_claim", "claim_id": "CLM-1"}, "choose from CLM-"),
-        (flag("smells_wrong"), "choose from procedure_mismatch"),
+        (flag("smells_wrong"), "choose from late_report"),
     ],
 )
 def test_an_illegal_action_is_explained_and_opens_nothing(action, said):
@@ -95,7 +95,7 @@ def test_reasons_earn_by_citing_what_was_seen():
     assert quality("DOC-002 describes another operation.") == 1
     assert quality("It feels wrong.") == quality("The broker is shared.") == 0
     assert quality("DOC-002 differs, and the broker is shared.") == 0.5
-    assert quality(" ".join(FLAGS)) == 0.25
+    assert quality(" ".join(FLAGS)) == 3 / len(FLAGS)
     assert (
         components(REPORT, flag("procedure_mismatch", "See DOC-002."), DENY, **clean)["reasoning_quality"]
         == 1

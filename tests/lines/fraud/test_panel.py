@@ -8,6 +8,8 @@ from claimcourt import Env, generate_claim
 from claimcourt.agents.advocate import ModelAdvocate
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.fraud.panel import convene
+from claimcourt.lines.options import Options
 from tests.endpoint import EMPTY, SERVER_ERROR, SILENCE, Endpoint, Reply
 
 PANEL = {"action_type": "convene_debate_panel"}
@@ -62,7 +64,20 @@ def test_every_figure_that_the_panel_quotes_is_in_the_papers(cover):
             r"[{}$]", said
         )
         cited.update(claim.findings)
-    assert len(cited) == 12
+    assert len(cited) == 13
+
+
+@pytest.mark.parametrize("detail", ["full", "brief"])
+def test_a_slip_and_something_gross_are_charged_and_excused_differently(detail):
+    case = FraudLine().deal(Options(detail=detail), 0)
+    weights, facts = case.docket.weights, case.facts if detail == "full" else None
+    graded = [name for name, grades in case.docket.grades.items() if len(grades) == 3]
+    assert len(graded) == 7
+    for name in graded:
+        slip, gross = (convene(weights, {name: grade}, facts) for grade in (1, 2))
+        assert slip.prosecutor_argument != gross.prosecutor_argument
+        assert slip.defender_argument != gross.defender_argument or facts is None
+        assert (gross.prosecutor_strength, slip.prosecutor_strength != "STRONG") == ("STRONG", True)
 
 
 def test_the_brief_panel_is_two_words():

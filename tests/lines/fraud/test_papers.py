@@ -1,8 +1,11 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, timedelta
+from functools import cache
 from itertools import product
+from random import Random
+from string import Formatter
 
 import numpy as np
 import pytest
@@ -18,164 +21,254 @@ from claimcourt.agents.baselines import Scripted, reference
 from claimcourt.agents.game import Game
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.fraud.cover import cover_sheet
-from claimcourt.lines.fraud.line import FraudLine
-from claimcourt.lines.fraud.notation import rupees
+from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, rupees
+from claimcourt.lines.fraud.papers import FINDINGS
+from claimcourt.lines.fraud.replies import ANSWERS
+from claimcourt.lines.layout import LAYOUTS
 from claimcourt.lines.options import Options
+from claimcourt.world.book import read_book
 
 COVERS = ("auto", "health", "property", "life")
-FRAUDS = (
-    "none",
-    "staged_accident",
-    "medical_inflation",
-    "identity_fraud",
-    "coordinated_ring",
-    "phantom_provider",
+ITEMS = (None, *FINDINGS)
+LINE = FraudLine()
+ASKED = {question.words: question for questions in LINE.questions.values() for question in questions}
+MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+DATES = (
+    r"\b(?P<d>\d\d?)[ -](?P<m>[A-Z][a-z]+)[ -](?P<y>\d{4})\b",
+    r"\b(?P<m>[A-Z][a-z]+) (?P<d>\d\d?), (?P<y>\d{4})\b",
+    r"\b(?P<d>\d\d)/(?P<m>\d\d)/(?P<y>\d{4})\b",
+    r"\b(?P<y>\d{4})-(?P<m>\d\d)-(?P<d>\d\d)\b",
 )
 
 
 @pytest.fixture(scope="module", params=list(product(COVERS, ("train", "test"))), ids="-".join)
-def claims(request):
+def cases(request):
+    """With every level equally likely, so that rare ones meet."""
     cover, split = request.param
-    return [
-        generate_claim(seed, coverage_type=cover, split=split, fraud_type=FRAUDS[seed % 6])
-        for seed in range(240)
-    ]
-
-
-def texts(claim):
-    return [claim.intake, *(document.content for document in claim.documents), *claim.enquiries.values()]
+    options, rng, dealt = Options(coverage_type=cover, split=split), Random(0), []
+    for seed in range(300):
+        case = LINE.deal(options, seed)
+        levels = tuple(rng.randrange(len(names)) for names in case.plan.world.levels)
+        late, large = (levels[case.plan.world.positions[name]] for name in ("late_report", "high_amount"))
+        facts = Facts(options.key(seed), options, (cover,), bool(late), bool(large))
+        dealt.append(replace(case, findings=levels, facts=facts))
+    return dealt
 
 
 def dates(text):
-    named = [
-        datetime.strptime(found, "%d %b %Y").date() for found in re.findall(r"\d+ [A-Z][a-z]{2} \d{4}", text)
-    ]
-    return named + [
-        date(int(y), int(m), int(d)) for d, m, y in re.findall(r"(\d\d)[/-](\d\d)[/-](\d{4})", text)
+    return [
+        date(int(y), int(m) if m.isdigit() else MONTHS.index(m[:3]) // 3 + 1, int(d))
+        for pattern in DATES
+        for y, m, d in (found.group("y", "m", "d") for found in re.finditer(pattern, text))
+        if m.isdigit() or m[:3] in MONTHS
     ]
 
 
 def number(text):
-    return int(text.replace(",", ""))
+    return 0 if text == "nil" else int(text.replace(",", ""))
 
 
 def sums(text):
-    return [number(found) for found in re.findall(r"Rs (\d[\d,]*)", text)]
+    return [number(found) for found in re.findall(r"Rs (\d[\d,]*\d)", text)]
 
 
-def table(text):
-    return [line.split(" | ") for line in text.splitlines() if " | " in line]
+def bill_lines(case):
+    rows = [line.split(" | ") for line in case.text("bill").splitlines() if line.count(" | ") == 2]
+    return [(number(billed), number(fair)) for _, billed, fair in rows[1:]]
 
 
-def bill_lines(bill):
-    header, *rows = table(bill)
-    step = 1 if re.search("billed|declared", header[1], re.IGNORECASE) else -1
-    return [(label, *map(number, cells[::step])) for label, *cells in rows]
+def level(case, finding):
+    return case.findings[case.plan.world.positions[finding]]
 
 
-def read(claim):
-    """A careful reader, who applies the instructions' definitions to the text."""
-    form, report, bill, record = (document.content for document in claim.documents)
-    told, incident, claimant = claim.enquiries, claim.incident, claim.claimant
-    born, lost, reported = sorted(dates(claim.intake))
-    (mark,) = set(sums(claim.intake)) - {incident.amount_inr}
-    entry = [
-        row[2]
-        for row in table(told["verify_provider_registration"])
-        if row[0] in claim.intake and row[1] == incident.provider
-    ]
-    earlier = [dates(row[0])[0] for row in table(told["query_historical_data"])[1:]]
-    identity = told["verify_identity"]
-    # What prose means takes a person; here each sentence is traced to the list that it was written for.
-    sheets = [cover_sheet(claim.coverage_type, test) for test in (False, True)]
-    (described,) = {
-        loss.work
-        for sheet in sheets
-        for loss, *_ in sheet.usual + sheet.large
-        if any(seen in report for seen in loss.seen)
-    }
-    withheld = [text.split("{")[0] for sheet in sheets for text in sheet.wordings["papers_withheld"]]
-    found = {
-        "late_report": (reported - lost).days > int(re.search(r"(\d+) days", claim.intake)[1]),
-        "high_amount": incident.amount_inr > mark,
-        "third_party_payee": form.lower().count(claimant.name.split()[1].lower()) == 1,
-        "procedure_mismatch": described not in claim.intake,
-        "inflated_charges": any(billed >= 1.4 * benchmark for _, billed, benchmark in bill_lines(bill)),
-        "date_mismatch": lost not in dates(record),
-        "recent_policy": (lost - min(dates(told["lookup_policy_history"]))).days <= 30,
-        "repeat_claims": sum((lost - when).days <= 3 * 365 for when in earlier) >= 2,
-        "identity_mismatch": born not in dates(identity)
-        or claimant.insured.split()[1].lower() not in identity.lower(),
-        "unregistered_provider": not entry
-        or "cancelled" in entry[0]
-        or ("valid to" in entry[0] and dates(entry[0])[0] < lost),
-        "shared_broker": max(Counter(row[2] for row in table(told["query_linked_claim"])).values()) >= 3,
-        "evasive_reply": any(start in told["request_information"] for start in withheld),
-    }
-    return tuple(name for name, present in found.items() if present)
+def answers(case):
+    return {words: case.answer(question) for words, question in ASKED.items()}
 
 
-def test_a_careful_reader_recovers_every_finding(claims):
-    assert [read(claim) for claim in claims] == [claim.findings for claim in claims]
-    assert len({name for claim in claims for name in claim.findings}) == 12
+def band(value, *bands):
+    """Which band holds the value. The gaps between them are the margins, where no value may fall."""
+    (found,) = [place for place, (least, most) in enumerate(bands) if least <= value <= most]
+    return found
 
 
-def test_no_paper_announces_a_finding_or_shows_a_slot(claims):
+def days(later, earlier):
+    return (dates(later)[0] - dates(earlier)[0]).days
+
+
+@cache
+def losses():
+    return {(cover, loss.name): loss for cover in COVERS for loss in cover_sheet(cover, False).losses}
+
+
+def judge(cover, finding, *said):
+    """A finding's level, from the answers to its questions alone."""
+    match finding, said:
+        case "late_report", (lost, told, period):
+            return band(days(told, lost) - int(period.split()[0]), (-30, -4), (14, 60))
+        case "high_amount", (amount, mark):
+            return band(int(amount) / int(mark), (0, 0.9), (1.2, 10))
+        case "third_party_payee", (claimant, holder):
+            return 0 if holder == claimant else 1 if holder.split()[1] == claimant.split()[1] else 2
+        case "procedure_mismatch", (claimed, seen):
+            return 0 if seen == claimed else 1 if seen == losses()[cover, claimed].related.name else 2
+        case "inflated_charges", (billed, fair):
+            return band(int(billed) / int(fair), (0.95, 1.08), (1.25, 1.41), (1.95, 2.7))
+        case "date_mismatch", (lost, recorded):
+            return band(abs(days(lost, recorded)), (0, 0), (1, 2), (14, 30))
+        case "recent_policy", (lost, first):
+            return band(days(lost, first), (400, 4000), (1, 27))
+        case "repeat_claims", (lost, latest):
+            return 0 if latest == "none" else band(days(lost, latest), (1500, 3650), (30, 365))
+        case "identity_mismatch", (born, registered):
+            return band(abs(days(born, registered)), (0, 0), (1, 30), (1500, 6000))
+        case "unregistered_provider", (provider, holder, status):
+            return 2 if holder.split()[0] != provider.split()[0] else ("active", "overdue").index(status)
+        case "shared_broker", (brokers,):
+            return band(max(Counter(brokers.split(", ")).values()), (1, 1), (3, 5))
+        case "evasive_reply", (reply,):
+            return ANSWERS.index(reply)
+        case "cover_gap", (claimed, note):
+            if note in ("premium unpaid", "no licence", "waiting runs"):
+                return 2
+            if note in ("premium late", "licence pending", "waiting waived", "exclusion lifted"):
+                return 1
+            return 2 * (note == f"excludes {losses()[cover, claimed].exclusion}")
+
+
+def test_every_level_follows_from_the_answers_by_a_wide_margin(cases):
+    for case, (finding, questions) in product(cases, LINE.questions.items()):
+        said = [case.answer(question) for question in questions]
+        assert judge(case.facts.cover.name, finding, *said) == level(case, finding), (finding, said)
+
+
+def has(text, template):
+    """Whether the text holds the template, with anything in its slots."""
+    return re.search(".+".join(re.escape(part) for part, *_ in Formatter().parse(template)), text)
+
+
+def test_every_answer_is_in_its_text(cases):
+    for case in cases:
+        sheet = case.facts.cover
+        works = [*sheet.losses, *(loss.related for loss in sheet.losses)]
+        for words, said in answers(case).items():
+            text = case.text(ASKED[words].item)
+            # What prose means takes a person; here a phrase is traced to the list that it was written for.
+            if words == "work claimed":
+                assert any(work in text for loss in sheet.losses if loss.name == said for work in loss.works)
+            elif words == "work seen":
+                assert any(seen in text for work in works if work.name == said for seen in work.seen)
+            elif words == "cover note":
+                gist, _, excluded = said.partition("excludes ")
+                remarks = [remark for topic in sheet.remarks.values() for remark in topic]
+                ours = [remark for remark in remarks if remark.answer == (gist or "excludes {excluded}")]
+                assert excluded in text and any(has(text, one) for remark in ours for one in remark.clauses)
+            elif words == "status":
+                assert any(has(text, standing) for standing in sheet.standings[said])
+            elif words == "brokers":
+                assert re.findall(r"^(?:This claim|CLM-\w+) \| (\w+)", text, re.MULTILINE) == said.split(", ")
+            elif words == "latest claim":
+                assert max(dates(text), default=None) == max(dates(said), default=None)
+            elif words == "notice period":
+                assert said in text or said.replace(" days", "-day") in text
+            elif words == "reply":
+                assert said in ANSWERS
+            elif said == "none":
+                assert not any(kind in text for kind in sheet.providers if kind != "Hospital")
+            elif said.isdigit():
+                assert rupees(int(said)) in text
+            elif dates(said):
+                assert dates(said)[0] in dates(text)
+            else:
+                assert said in text or ", ".join(said.split()[::-1]) in text
+
+
+def test_no_paper_announces_a_finding_or_shows_a_slot(cases):
     loaded = re.compile(
-        r"fraud|suspic|mismatch|inflat|discrepan|irregular|evasive|fake|forge[dr]|[{}$]", re.IGNORECASE
+        r"fraud|suspic|mismatch|inflated|discrepan|irregular|evasive|fake|forge[dr]|[{}$]|\n\n|\.\.|  ",
+        re.IGNORECASE,
     )
-    assert not [text for claim in claims for text in texts(claim) if loaded.search(text)]
+    assert not [text for case in cases for text in map(case.text, ITEMS) if loaded.search(text)]
 
 
-def test_sums_dates_and_identifiers_agree(claims):
-    for claim in claims:
-        form, _, bill, record = (document.content for document in claim.documents)
-        incident, policy = claim.incident, claim.enquiries["lookup_policy_history"]
-        lost, reported = date.fromisoformat(incident.date), date.fromisoformat(incident.reported)
-        total = sum(billed for _, billed, _ in bill_lines(bill))
-        assert total in sums(bill) and incident.amount_inr in sums(bill)
-        assert sums(form) == [incident.amount_inr] and dates(form)[0] > reported >= lost
-        assert max(dates(record)) == dates(form)[0]
-        assert sorted(dates(policy))[1] < lost < max(dates(policy))
-        assert all(claim.claimant.policy_number in text for text in (claim.intake, form, policy))
-        assert all(
-            linked in claim.intake and linked in claim.enquiries["query_linked_claim"]
-            for linked in claim.linked_claims
-        )
-        doctors = {name for text in texts(claim) for name in re.findall(r"Dr (\w+ \w+)", text)}
-        assert len(doctors) == (claim.coverage_type in ("health", "life"))
+def test_no_combination_of_levels_puts_events_in_an_impossible_order(cases):
+    for case in cases:
+        on = {words: dates(said)[0] for words, said in answers(case).items() if dates(said)}
+        lost, told, recorded = on["loss date"], on["notice date"], on["recorded date"]
+        assert on["first cover"] < min(lost, recorded) and max(lost, recorded) <= told
+        assert min(dates(case.text("record"))) == recorded
+        assert all(signed > told for signed in dates(case.text("form")))
+        earliest = told if case.facts.cover.surveyed else max(lost, recorded) - timedelta(1)
+        assert all(written > earliest for written in dates(case.text("report")))
+
+
+def test_sums_and_identifiers_agree(cases):
+    for case in cases:
+        claim, (*lines, total) = case.claim, bill_lines(case)
+        assert tuple(map(sum, zip(*lines, strict=True))) == total and min(lines)[0] > 0
+        assert total[0] == claim.incident.amount_inr or claim.coverage_type == "life"
+        assert all(claim.claimant.policy_number in case.text(item) for item in (None, "policy"))
+        assert all(linked in case.text(item) for linked in claim.linked_claims for item in (None, "links"))
         registry, code = re.search(r"(GSTIN|ROHINI) (\w+)", claim.intake).groups()
         assert gstin.is_valid(code) if registry == "GSTIN" else ean.is_valid(code)
+        assert code in case.text("provider")
 
 
-def test_the_supported_payout_follows_from_the_bill_and_the_terms(claims):
-    for claim in claims:
-        limit, deductible = sums(claim.enquiries["lookup_policy_history"])
-        if claim.coverage_type == "life":
-            due = limit - deductible
-        else:
-            *covered, _ = bill_lines(claim.documents[2].content)
-            due = min(limit, sum(min(billed, benchmark) for _, billed, benchmark in covered) - deductible)
-        assert 0 < claim.supported_payout_inr == due
+def test_the_supported_payout_follows_from_the_bill_and_the_terms(cases):
+    for case in cases:
+        due, *deductible = sums(case.text("policy"))
+        if deductible:
+            due = min(due, sum(map(min, bill_lines(case)[:-1])) - deductible[0])
+        assert 0 < case.claim.supported_payout_inr == due
+
+
+def test_only_a_loss_that_would_go_to_the_police_has_a_police_record(cases):
+    for case in cases:
+        record = case.claim.documents[3]
+        expected = case.facts.loss.police and case.facts.cover.name in ("auto", "property")
+        assert (record.doc_type in ("fir", "police_diary")) == expected
+        assert expected or not re.search("police|FIR", record.content)
 
 
 @pytest.mark.parametrize("cover", COVERS)
-def test_the_test_split_has_wordings_of_its_own(cover):
-    def wordings(test):
-        sheet = cover_sheet(cover, test)
-        lists = [
-            *sheet.wordings.values(),
-            *(part for loss, *_ in sheet.usual + sheet.large for part in (loss.seen, loss.accounts)),
-        ]
-        assert all(lists)
-        return {text for part in lists for text in part}
+def test_each_paper_has_200_layouts_in_each_split_and_the_test_split_has_its_own(cover):
+    def layouts(name, held_out):
+        """Each as its words in no order, with its values masked."""
+        paper = cover_sheet(cover, held_out).paper(name)
+        masked = (re.sub(r"{\w+}", "", paper.layout(draw)) for draw in range(LAYOUTS))
+        return Counter(tuple(sorted(re.findall(r"\w+", text))) for text in masked)
 
-    def titles(split):
-        claims = (generate_claim(seed, coverage_type=cover, split=split) for seed in range(60))
-        return {claim.documents[0].content.partition("\n")[0] for claim in claims}
+    for name in "intake", *FINDINGS, *["record_private"] * bool(cover_sheet(cover, False).private_record):
+        ours, held_out = layouts(name, False), layouts(name, True)
+        assert not ours.keys() & held_out.keys(), name
+        for counts in ours, held_out:
+            assert len(counts) >= 200 and max(counts.values()) <= 0.02 * LAYOUTS, name
+
+
+def test_the_test_split_has_remarks_and_standings_of_its_own():
+    def wordings(held_out):
+        sheet = cover_sheet("health", held_out)
+        remarks = [remark.clauses for topic in sheet.remarks.values() for remark in topic]
+        return {text for texts in (*remarks, *sheet.standings.values()) for text in texts}
 
     assert not wordings(True) & wordings(False)
-    assert len(titles("train")) == 3 and len(titles("test")) == 2 and not titles("train") & titles("test")
+
+
+def test_a_book_with_no_slips_gets_the_gross_papers_and_no_question_about_cover():
+    line = FraudLine(read_book(FIRST_EDITION))
+    assert line.questions.keys() == LINE.questions.keys() - {"cover_gap"}
+    for seed in range(100):
+        case = line.deal(Options(), seed)
+        for finding, questions in LINE.questions.items():
+            worst = len(LINE.plan("train").world.levels[LINE.plan("train").world.positions[finding]]) - 1
+            expected = worst * level(case, finding) if finding in line.questions else 0
+            assert judge(case.facts.cover.name, finding, *map(case.answer, questions)) == expected
+
+
+def test_a_date_reads_the_same_in_every_style():
+    written = [day(date(2025, 6, 3).toordinal(), style) for style in range(DATE_STYLES)]
+    assert written == ["3 Jun 2025", "03/06/2025", "2025-06-03", "3 June 2025", "June 3, 2025", "03-Jun-2025"]
 
 
 def test_rupees_are_grouped_in_lakhs_and_crores():
@@ -214,13 +307,18 @@ def test_a_salt_or_a_split_gives_other_claims_and_the_detail_does_not():
 @pytest.mark.parametrize(("detail", "split"), list(product(("full", "brief"), ("train", "test", "shift"))))
 def test_no_action_shows_anything_of_the_cause_or_of_unseen_findings(detail, split):
     class Twins(FraudLine):
-        """Deals the same claim with another cause, and the opposite of each finding in `unseen`."""
+        """Deals the same claim with another cause, and another level of each finding that is not `seen`."""
 
-        unseen = 0
+        seen = ()
 
         def deal(self, options, seed):
             case = super().deal(options, seed)
-            return replace(case, findings=case.findings ^ self.unseen, cause=(case.cause + 3) % 7)
+            counts = [len(levels) for levels in case.plan.world.levels]
+            findings = tuple(
+                level if position in self.seen else (level + 1 + seed % (count - 1)) % count
+                for position, (level, count) in enumerate(zip(case.findings, counts, strict=True))
+            )
+            return replace(case, findings=findings, cause=(case.cause + 3) % len(case.plan.world.causes))
 
     twins, dice = Twins(), np.random.default_rng(0)
     ours, theirs = Env(), Env(Catalog([twins]))
@@ -237,8 +335,8 @@ def test_no_action_shows_anything_of_the_cause_or_of_unseen_findings(detail, spl
     for seed in range(4 * len(moves)):
         picks = [moves[seed % len(moves)], *dice.choice(moves, 3), moves[-1]]
         transcript, case = replay(ours, seed, picks), ours.episode.case
-        twins.unseen = 0xFFF & ~case.plan.world.evidence(case.opened, -1)
-        assert twins.unseen and replay(theirs, seed, picks) == transcript
+        twins.seen = case.plan.world.seen(case.opened)
+        assert replay(theirs, seed, picks) == transcript and theirs.episode.case.findings != case.findings
 
 
 def test_a_classifier_on_words_and_numbers_learns_nothing_beyond_the_posterior():

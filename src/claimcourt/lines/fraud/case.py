@@ -6,12 +6,12 @@ from typing import Any
 from claimcourt.errors import unknown
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Decide, Deny, settle
-from claimcourt.lines.fraud import brief, marks, money, panel, papers, tools
+from claimcourt.lines.fraud import brief, marks, money, panel, papers, questions, tools
 from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Incident
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.slices import Docket
 from claimcourt.lines.observation import Observation
-from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
+from claimcourt.lines.types import Case, Choice, Move, Question, Settlement, illegal
 from claimcourt.lines.unchecked import unchecked
 from claimcourt.world.plan import Plan
 
@@ -43,7 +43,7 @@ class FraudCase(Case):
     advocates: panel.Advocate | None
 
     def __post_init__(self) -> None:
-        self._documents = list(self.facts.cover.unopened)
+        self._documents = list(self.facts.folder.unopened)
         self._debate: Debate | None = None
         self._debated: int | None = None
         self._estimate: float | None = None
@@ -87,7 +87,7 @@ class FraudCase(Case):
         world, shown = self.plan.world, []
         for item in world.book.checks[check].opens:
             if not self.opened & world.item_bits[item]:
-                text = self._text(item)
+                text = self.text(item)
                 if item in _PLACES:
                     place, doc_id = _PLACES[item]
                     self._documents[place] = self._document(item, text)
@@ -101,10 +101,18 @@ class FraudCase(Case):
         position = self.plan.world.positions.get(finding)
         return 0 if position is None else self.docket.grades[finding][self.findings[position]]
 
-    def _text(self, item: str) -> str:
+    def _grades(self, item: str) -> list[int]:
+        return [self._grade(finding) for finding in papers.FINDINGS[item]]
+
+    def text(self, item: str | None) -> str:
+        if item is None:
+            return self.intake()
         if self.brief:
             return " ".join([brief.SENTENCES[name][self._grade(name)] for name in self.docket.shows[item]])
-        return papers.write(self.facts, item, bool(self._grade(papers.FINDINGS[item])))
+        return papers.write(self.facts, item, self._grades(item))
+
+    def answer(self, question: Question) -> str:
+        return questions.answer(self.facts, question, self._grades(question.item) if question.item else ())
 
     def _document(self, item: str, text: str) -> Document:
         place, doc_id = _PLACES[item]
@@ -115,7 +123,7 @@ class FraudCase(Case):
         if self._debate is None or self._debated != self.opened:
             debate = panel.convene(self.docket.weights, self._seen(), None if self.brief else self.facts)
             if self.advocates:
-                opened = [self._text(item) for item, bit in world.item_bits.items() if self.opened & bit]
+                opened = [self.text(item) for item, bit in world.item_bits.items() if self.opened & bit]
                 debate = panel.reargue(debate, self.advocates, "\n\n".join([self.intake(), *opened]))
             self._debate, self._debated = debate, self.opened
         minutes = brief.LEANS[self._debate.panel_lean] if self.brief else panel.minutes(self._debate)
@@ -162,7 +170,7 @@ class FraudCase(Case):
         )
 
     def _payout(self) -> int:
-        return money.payout(self.facts, bool(self._grade("inflated_charges")))
+        return money.payout(self.facts, self._grade("inflated_charges"))
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts
@@ -201,8 +209,8 @@ class FraudCase(Case):
             claimant=facts.claimant,
             incident=facts.incident,
             intake=self.intake(),
-            documents=tuple(self._document(item, self._text(item)) for item in _PLACES),
-            enquiries={tool.name: self._text(tool.check) for tool in tools.ENQUIRIES},
+            documents=tuple(self._document(item, self.text(item)) for item in _PLACES),
+            enquiries={tool.name: self.text(tool.check) for tool in tools.ENQUIRIES},
             linked_claims=facts.linked_claims,
             fraud_type=self.docket.fraud_types[self.cause],
             cause=labels["cause"],

@@ -2,13 +2,16 @@
 
 from datetime import date
 from hashlib import blake2b
+from typing import Any
 
 from claimcourt.lines.fraud.claim import Claimant, Incident
 from claimcourt.lines.fraud.cover import cover_sheet
 from claimcourt.lines.fraud.names import FIRMS, STATES, STEMS, registration
-from claimcourt.lines.fraud.notation import day, rupees
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, rupees
 from claimcourt.lines.options import Cover, Options
 from claimcourt.world.sampling import draws
+
+Slots = dict[str, Any]
 
 _FIRST_LOSS, _LOSS_DAYS = date(2025, 1, 1).toordinal(), 600
 _JURISDICTIONS = tuple(STATES)
@@ -22,84 +25,86 @@ class Facts:
     ) -> None:
         d = draws(key, b"facts")
         self.key, self.late, self.large, self.wording = key, late, large, d[0]
-        ids = blake2b(key, digest_size=30, person=b"ids").digest().hex(" ", 6).upper().split()
-        self.claim_id, *linked = ["CLM-" + digits for digits in ids]
-        self.linked_claims = tuple(linked)
+        ids = blake2b(key, digest_size=18, person=b"ids").hexdigest().upper()
+        self.claim_id = f"CLM-{ids[:12]}"
+        self.linked_claims = f"CLM-{ids[12:18]}", f"CLM-{ids[18:24]}", f"CLM-{ids[24:30]}", f"CLM-{ids[30:]}"
 
         coverage_type = options.coverage_type or covers[d[1] % len(covers)]
         cover = self.cover = cover_sheet(coverage_type, options.split == "test")
-        losses = cover.large if large else cover.usual
-        self.loss, low, high = losses[d[2] % len(losses)]
+        bands = cover.large if large else cover.usual
+        loss, low, high = bands[d[2] % len(bands)]
+        self.loss = loss
         self.amount = (low + (high - low) * d[3] // 65_536) // cover.rounding * cover.rounding
-        account = self.loss.accounts[d[4] % len(self.loss.accounts)]
+        account, work = loss.accounts[d[4] % len(loss.accounts)], loss.works[d[19] % len(loss.works)]
+        self.private = bool(cover.private_record) and not loss.police
+        self.folder = cover.folders[self.private]
 
         self.lost = _FIRST_LOSS + d[5] % _LOSS_DAYS
-        self.reported = self.lost + (cover.notice + 5 + d[6] % 35 if late else d[6] % (cover.notice - 1))
-        self.filed = max(self.reported, self.lost + self.loss.days) + 12 + d[7] % 14
-        self.age = 42 + d[8] % 22
-        self.born = self.lost - self.age * 1461 // 4 - 5 - d[9] % 355
+        self.reported = self.lost + (
+            cover.notice + 14 + d[6] % 35 if late else d[6] % (cover.notice // 3 + 2)
+        )
+        self.filed = max(self.reported, self.lost + loss.days) + 12 + d[7] % 14
+        self.born = self.lost - (42 + d[8] % 22) * 1461 // 4 - 5 - d[9] % 355
 
         jurisdiction = options.jurisdiction or _JURISDICTIONS[d[10] % len(_JURISDICTIONS)]
         state = self._state = STATES[jurisdiction]
-        self._city, self._firm, self._kind = d[11] % len(state.cities), d[12] % len(FIRMS), d[13]
+        place, self._firm, self._kind = d[11] % len(state.cities), d[12] % len(FIRMS), d[13] % 4
         self._given, self._surname = d[14] % len(state.given), d[15] % len(state.surnames)
-        city, plate = state.cities[self._city]
+        city, plate = state.cities[place]
         surname = state.surnames[self._surname]
-        self.insured_name = state.given[self._given], surname
-        self.claimant_name = (
-            (state.given[self._given - 1], surname) if coverage_type == "life" else self.insured_name
-        )
-        claimant, insured = " ".join(self.claimant_name), " ".join(self.insured_name)
-        policy = f"{cover.prefix}/{state.gst_code}/{1_000_000 + d[16] * 137}"
+        insured = f"{state.given[self._given]} {surname}"
+        claimant = f"{state.given[self._given - 1]} {surname}" if coverage_type == "life" else insured
+        policy = f"{cover.prefix}/{state.gst_code}/{100_000 + d[16] * 13}"
         self.claimant = Claimant(
             name=claimant, insured=insured, city=city, jurisdiction=jurisdiction, policy_number=policy
         )
 
-        self.author = " ".join(self.stranger(d[18]))  # the doctor or surveyor behind DOC-002
-        provider, provider_id = self.provider(0)
+        provider = f"{FIRMS[self._firm]} {cover.providers[self._kind]}"
         self.incident = Incident(
             coverage_type=coverage_type,
             description=account,
-            claimed_for=self.loss.work,
+            claimed_for=work,
             provider=provider,
-            date=date.fromordinal(self.lost).isoformat(),
-            reported=date.fromordinal(self.reported).isoformat(),
+            date=day(self.lost, 2),
+            reported=day(self.reported, 2),
             amount_inr=self.amount,
         )
-        self.slots: dict[str, object] = {
+        style = d[20] % DATE_STYLES
+        self.slots: Slots = {
             "claim_id": self.claim_id,
-            "linked": ", ".join(linked),
+            "linked": ", ".join(self.linked_claims),
+            "papers": self.folder.listed,
             "claimant": claimant,
             "insured": insured,
-            "born": day(self.born),
-            "age": self.age,
+            "born": day(self.born, style),
             "city": city,
-            "state": jurisdiction,
             "policy": policy,
             "plate": f"{plate} ZX {1000 + d[17] % 9000}",
-            "loss": day(self.lost),
-            "reported": day(self.reported),
-            "filed": day(self.filed),
+            "lost": day(self.lost, style),
+            "reported": day(self.reported, style),
             "account": account,
-            "work": self.loss.work,
-            "event": self.loss.event,
+            "work": work,
+            "event": loss.event,
             "amount": rupees(self.amount),
-            "stem": FIRMS[self._firm],
+            "author": self.stranger(d[18]),  # the doctor or surveyor behind DOC-002
             "provider": provider,
-            "provider_id": provider_id,
+            "provider_id": registration(cover.registry, jurisdiction, place, self._firm, self._kind),
         }
 
-    def provider(self, remove: int) -> tuple[str, str]:
-        """The name and number of the claim's provider, or at a remove from 1 to 3, of a namesake."""
-        kinds = self.cover.providers
-        kind = (self._kind + remove) % len(kinds)
-        number = registration(self.cover.registry, self.claimant.jurisdiction, self._city, self._firm, kind)
-        return f"{FIRMS[self._firm]} {kinds[kind]}", number
+    def other_firm(self, draw: int) -> str:
+        """A firm of another name that could hold the provider's number."""
+        return f"{FIRMS[self._firm ^ (1 + draw % 3)]} {self.cover.providers[draw >> 14]}"
 
-    def stranger(self, draw: int) -> tuple[str, str]:
+    def relative(self, draw: int) -> str:
+        """Someone of the family who is neither the claimant nor the insured."""
+        return f"{self._other_given(draw)} {self._state.surnames[self._surname]}"
+
+    def stranger(self, draw: int) -> str:
         """Someone whose given name and surname are both plainly not the claimant's or the insured's."""
-        given, surnames = self._state.given, self._state.surnames
-        return (
-            given[(self._given + 1 + draw % (len(given) - 2)) % len(given)],
-            surnames[(self._surname + 1 + (draw >> 4) % (STEMS - 1) + (draw >> 12) * STEMS) % len(surnames)],
-        )
+        surnames = self._state.surnames
+        surname = (self._surname + 1 + (draw >> 5) % (STEMS - 1) + (draw >> 14) * STEMS) % len(surnames)
+        return f"{self._other_given(draw)} {surnames[surname]}"
+
+    def _other_given(self, draw: int) -> str:
+        given = self._state.given
+        return given[(self._given + 1 + draw % (len(given) - 2)) % len(given)]

@@ -25,21 +25,27 @@ MEANINGS = {
 }
 """For each flag, where it is read and what it means in a book whose findings are absent or present."""
 GRADED_MEANINGS = MEANINGS | {
-    "third_party_payee": ("DOC-001", "the account is a relative's (slip) or a stranger's (gross)"),
+    "third_party_payee": (
+        "DOC-001",
+        "the account is a relative's (same surname: slip) or a stranger's (gross)",
+    ),
     "procedure_mismatch": (
         "DOC-002",
         "related (slip) or quite other (gross) treatment, damage or cause of death",
     ),
     "inflated_charges": (
         "DOC-003",
-        "the total is a quarter or more above its benchmark (slip), or near double (gross)",
+        "the total is a quarter or more above its benchmark (slip), or double (gross)",
     ),
     "date_mismatch": ("DOC-004", "the date of loss is a day or two out (slip), or weeks (gross)"),
     "identity_mismatch": ("identity", "an error in the birth date (slip), or another person (gross)"),
-    "unregistered_provider": ("provider", "its renewal is overdue (slip), or it is not registered (gross)"),
+    "unregistered_provider": (
+        "provider",
+        "a renewal or return is overdue (slip), or the number is unknown or another firm's (gross)",
+    ),
     "cover_gap": (
         "policy history",
-        "cover was in doubt (slip), or the record shows none for this loss (gross)",
+        "a late premium, pending licence or waived clause (slip), or no cover for this loss (gross)",
     ),
 }
 

@@ -10,10 +10,11 @@ from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.case import FraudCase, FraudObservation
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.panel import Advocate
+from claimcourt.lines.fraud.questions import QUESTIONS
 from claimcourt.lines.fraud.slices import SLICES, Docket
 from claimcourt.lines.fraud.tools import MENU, ConveneDebatePanel, tools_for
 from claimcourt.lines.options import SLICERS, Detail, Options, Scheme
-from claimcourt.lines.types import Choice, Task
+from claimcourt.lines.types import Choice, Question, Task
 from claimcourt.world.book import Book
 
 FIRST_EDITION = Path(__file__).with_name("first_edition.toml")
@@ -43,6 +44,10 @@ class FraudLine(BookedLine):
     @cached_property
     def tools(self) -> Mapping[str, type[Tool]]:  # type: ignore[override]
         return tools_for(self.book.findings)
+
+    @cached_property
+    def questions(self) -> Mapping[str, Sequence[Question]]:  # type: ignore[override]
+        return {finding: QUESTIONS[finding] for finding in self.book.findings}
 
     def deal(self, options: Options, seed: int) -> FraudCase:
         shifted = options.split == "shift"

@@ -4,41 +4,41 @@ from claimcourt.lines.fraud.facts import Facts
 from claimcourt.world.sampling import draws
 
 BillLine = tuple[str, int, int]
-"""What for, the sum billed, and its benchmark."""
+"""What for, the sum billed, and its benchmark: 0 for an extra that the policy does not pay."""
+
+_MARKUPS = (range(99, 103), range(130, 135), range(205, 250))
+"""By grade, the bill as a percentage of its benchmark. Each line strays from it by up to 3 points."""
 
 
-def bill(facts: Facts, inflated: bool) -> list[BillLine]:
-    """The sums billed add up to the claim whatever the finding, so it is the benchmarks that move.
-
-    A fair line is 0.92 to 1.12 times its benchmark. An inflated bill has two lines at 1.5 to 2.2.
-    """
-    d, cover = draws(facts.key, b"sums"), facts.cover
-    total = facts.amount if cover.limits else facts.amount // (800 + d[0] % 500) * 100  # a year's income
-    excluded = 600 + d[1] % 40 * 50 if cover.excluded else 0
-    labels, shares = zip(*facts.loss.lines.items(), strict=True)
-    rest = [
-        total * share * (90 + d[2 + place] % 21) // 500_000 * 50 for place, share in enumerate(shares[1:])
+def bill(facts: Facts, grade: int) -> list[BillLine]:
+    """The sums billed add up to the claim whatever the finding, so it is the benchmarks that move."""
+    d, loss = draws(facts.key, b"sums"), facts.loss
+    total = (
+        facts.amount if facts.cover.limits else facts.amount // (800 + d[0] % 500) * 100
+    )  # a year's income
+    extra = min(total // 7000, 4 + d[1] % 12) * 100 if loss.extras and d[8] % 3 == 0 else 0
+    labels, shares = zip(*loss.lines.items(), strict=True)
+    rest = [total * share * (90 + d[2 + n] % 21) // 1_000_000 * 100 for n, share in enumerate(shares[1:])]
+    markup = _MARKUPS[grade][d[9] % len(_MARKUPS[grade])]
+    lines = [
+        (labels[n], billed, round(billed * 2 / (markup - 3 + d[10 + n] % 7)) * 50)
+        for n, billed in enumerate((total - extra - sum(rest), *rest))
     ]
-    dear = (0, 1 + d[8] % len(rest)) if inflated else ()
-    lines = []
-    for place, billed in enumerate((total - excluded - sum(rest), *rest)):
-        percent = 150 + d[10 + place] % 71 if place in dear else 92 + d[10 + place] % 21
-        lines.append((labels[place], billed, billed * 2 // percent * 50))
-    return [*lines, (cover.excluded, excluded, excluded)] if excluded else lines
+    return [*lines, (loss.extras[d[20] % len(loss.extras)], extra, 0)] if extra else lines
 
 
 def terms(facts: Facts) -> tuple[int, int]:
-    """The policy's limit and its deductible."""
+    """The policy's limit, and a deductible that leaves the claim worth making."""
     d, cover = draws(facts.key, b"terms"), facts.cover
     least = facts.amount * cover.headroom
     limits = [limit for limit in cover.limits if limit >= least] or [facts.amount]
-    return limits[d[0] % len(limits)], cover.deductibles[d[1] % len(cover.deductibles)]
+    deductible = cover.deductibles[d[1] % len(cover.deductibles)]
+    return limits[d[0] % len(limits)], deductible if deductible * 5 < facts.amount else cover.deductibles[0]
 
 
-def payout(facts: Facts, inflated: bool) -> int:
-    """Each covered line up to its benchmark, less the deductible, up to the limit."""
+def payout(facts: Facts, grade: int) -> int:
+    """Each line up to its benchmark, less the deductible, up to the limit."""
     limit, deductible = terms(facts)
     if not facts.cover.limits:
-        return limit - deductible
-    allowed = sum(min(sums) for label, *sums in bill(facts, inflated) if label != facts.cover.excluded)
-    return min(limit, allowed - deductible)
+        return limit
+    return min(limit, sum([min(billed, fair) for _, billed, fair in bill(facts, grade)]) - deductible)

@@ -22,48 +22,59 @@ def _state(gst_code: str, cities: dict[str, str], given: str, stems: str, ending
     return State(gst_code, tuple(cities.items()), tuple(given.split()), surnames)
 
 
-STEMS = 12
+STEMS = 16
 """In each state's surnames."""
 
 STATES: dict[Jurisdiction, State] = {
     "MH": _state(
         "27",
         {"Pune": "MH 12", "Thane": "MH 04", "Nashik": "MH 15", "Nagpur": "MH 31"},
-        "Asha Sachin Madhuri Nilesh Vaishali Prakash Farida Ganesh Smita Imran Revati Tushar Leena Milind",
-        "Nimbol Varsol Tembur Kesav Dhavan Pimpar Sonrel Ambrul Chandav Morvan Halsun Jamrav",
+        "Asha Sachin Madhuri Nilesh Vaishali Prakash Farida Ganesh Smita Imran Revati Tushar Leena Milind "
+        "Anjali Rahul Sunita Amol Priya Santosh Meera Ajit Nanda Yusuf",
+        "Nimbol Varsol Tembur Kesav Dhavan Pimpar Sonrel Ambrul Chandav Morvan Halsun Jamrav "
+        "Bhorad Gondal Lonav Undar",
         "ekar wade gaonkar nekar",
     ),
     "DL": _state(
         "07",
         {"Dwarka": "DL 9C", "Saket": "DL 3C", "Janakpuri": "DL 4C", "Shahdara": "DL 5C"},
-        "Neha Rajat Simran Vikas Pooja Harpreet Nasreen Deepak Kavita Arif Meenu Sanjay Tanya Gaurav",
-        "Kharv Bansr Talv Mehrun Sodr Gulv Chadr Rastr Nangr Vohl Jaspr Dhilv",
+        "Neha Rajat Simran Vikas Pooja Harpreet Nasreen Deepak Kavita Arif Meenu Sanjay Tanya Gaurav "
+        "Ritu Mohit Anita Karan Seema Rohan Zoya Manish Preeti Tarun",
+        "Kharv Bansr Talv Mehrun Sodr Gulv Chadr Rastr Nangr Vohl Jaspr Dhilv Ahlv Pasr Lohr Wadhr",
         "awal otra aniya eja",
     ),
     "KA": _state(
         "29",
         {"Bengaluru": "KA 01", "Mysuru": "KA 09", "Hubballi": "KA 25", "Mangaluru": "KA 19"},
-        "Lakshmi Manju Shwetha Girish Roopa Naveen Ayesha Basavaraj Deepa Joseph Chaitra Kiran Usha Vinay",
-        "Hosav Belur Kadav Marig Tumbal Sirav Doddan Nelav Arsin Yelam Gubbal Chikkar",
+        "Lakshmi Manju Shwetha Girish Roopa Naveen Ayesha Basavaraj Deepa Joseph Chaitra Kiran Usha Vinay "
+        "Rekha Suresh Divya Mahesh Geeta Anand Salma Ravi Padma Thomas",
+        "Hosav Belur Kadav Marig Tumbal Sirav Doddan Nelav Arsin Yelam Gubbal Chikkar "
+        "Javal Ramad Uppin Pattad",
         "ahalli ekere anur appa",
     ),
 }
 
 FIRMS = (
-    *("Nilvarsha", "Kesarvan", "Tarujyoti", "Meghdhvani", "Suvarnil", "Dhruvalok"),
-    *("Amaltara", "Rituvan", "Chandrapeet", "Velamrit", "Ojasdhara", "Pavankosh"),
+    *("Nilvarsha", "Navtarang", "Nakshvel", "Nirmalvan", "Kesarvan", "Kanakdhar", "Kirtimegh", "Kumudvel"),
+    *("Tarujyoti", "Tejasvan", "Trilokmay", "Tulsivar", "Meghdhvani", "Manikvan", "Mihirlok", "Moksharit"),
+    *("Suvarnil", "Sagardhvaj", "Shantimegh", "Somvarsha", "Dhruvalok", "Devkiran", "Dayavrit", "Dipakvan"),
+    *("Amaltara", "Arunvel", "Akashnil", "Anandvrit", "Velamrit", "Vasudhan", "Vijaymegh", "Vrindalok"),
 )
-BANKS = tuple(f"{name} Bank" for name in ("Sahyagiri", "Narmaval", "Deccanvar", "Yamunkot", "Kaverimal"))
+"""In fours with one initial, since a GSTIN holds the initial of its firm."""
+BANKS = tuple(
+    f"{name} Bank"
+    for name in ("Sahyagiri", "Narmaval", "Deccanvar", "Yamunkot", "Kaverimal", "Malvanchal", "Tapinagar")
+)
 BROKERS = tuple(
-    f"{name} {('Brokers', 'Risk Services', 'Insurance Broking')[place % 3]} ({903 + place * 37 % 90})"
+    f"{name} {('Brokers', 'Risk Services', 'Broking')[place % 3]}"
     for place, name in enumerate(
         (
-            *("Abhayset", "Bimadhar", "Kavachmitra", "Nidhipal", "Rakshavel", "Suraksetu", "Vishvanidh"),
-            *("Dhalveer", "Chhatravan", "Kshemdoot", "Abhikosh"),
+            *("Amber", "Cedar", "Coral", "Falcon", "Ivory", "Jade", "Maple", "Olive", "Pearl", "Raven"),
+            *("Silver", "Tiger", "Willow", "Eagle", "Lotus", "Crystal", "Summit"),
         )
     )
 )
-"""A prime number of them, so that any stride visits each once."""
+"""A prime number of them, so that any stride visits each once. The first word tells them apart."""
 
 
 @cache

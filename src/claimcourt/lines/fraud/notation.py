@@ -3,7 +3,12 @@
 from datetime import date
 from functools import lru_cache
 
-_MONTHS = ("", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+DATE_STYLES = 6
+
+_MONTHS = (
+    *("", "January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 _TWO = tuple(f"{number:02}" for number in range(100))
 
 
@@ -16,23 +21,24 @@ def rupees(amount: int) -> str:
     return f"{lakhs},{digits[-5:-3]},{digits[-3:]}"
 
 
-@lru_cache(maxsize=8192)  # most dates fall in the two years of the losses
+@lru_cache(maxsize=16_384)  # most dates fall in the two years of the losses
 def day(ordinal: int, style: int = 0) -> str:
-    """In one of three styles, from 0 to 2. The day always comes first."""
+    """In one of the `DATE_STYLES`. A month in figures never comes first."""
     when = date.fromordinal(ordinal)
-    if style == 0:
-        return f"{when.day} {_MONTHS[when.month]} {when.year}"
-    mark = "/" if style == 1 else "-"
-    return f"{_TWO[when.day]}{mark}{_TWO[when.month]}{mark}{when.year}"
-
-
-def styled(given: str, surname: str, style: int) -> str:
-    """One person's name as a bank or a registry may hold it."""
-    match style % 4:
+    match style:
         case 0:
-            return f"{given} {surname}"
+            return f"{when.day} {_MONTHS[when.month][:3]} {when.year}"
         case 1:
-            return f"{surname} {given}".upper()
+            return f"{_TWO[when.day]}/{_TWO[when.month]}/{when.year}"
         case 2:
-            return f"{given} {surname}".upper()
-    return f"{given[0]}. {surname}"
+            return when.isoformat()
+        case 3:
+            return f"{when.day} {_MONTHS[when.month]} {when.year}"
+        case 4:
+            return f"{_MONTHS[when.month]} {when.day}, {when.year}"
+    return f"{_TWO[when.day]}-{_MONTHS[when.month][:3]}-{when.year}"
+
+
+def styled(name: str, style: int) -> str:
+    """A name as a bank or a registry may hold it: one time in four, with the surname first."""
+    return name if style % 4 else ", ".join(name.split()[::-1])

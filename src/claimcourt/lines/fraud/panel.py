@@ -1,7 +1,7 @@
 """The court panel: a prosecutor and a defender who argue from what the agent has seen, and nothing else."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import fsum
 from typing import Literal
@@ -28,21 +28,20 @@ _VERDICTS: dict[Lean, str] = {
 _log = logging.getLogger(__name__)
 
 
-def convene(
-    weights: Mapping[str, tuple[float, float]], seen: Mapping[str, bool], facts: Facts | None
-) -> Debate:
-    """The scripted debate on the findings `seen`. Without `facts`, in the sentences of `brief`."""
+def convene(weights: Mapping[str, Sequence[float]], seen: Mapping[str, int], facts: Facts | None) -> Debate:
+    """The scripted debate on the grades `seen`. Without `facts`, in the sentences of `brief`."""
     ranked = sorted(seen, key=lambda name: -abs(weights[name][seen[name]]))
     flags, clear = [name for name in ranked if seen[name]], [name for name in ranked if not seen[name]]
     if facts is None:
-        charges = [brief.SENTENCES[name][True] for name in flags]
-        answers = [brief.SENTENCES[name][False] for name in clear]
+        charges = [brief.SENTENCES[name][seen[name]] for name in flags]
+        answers = [brief.SENTENCES[name][0] for name in clear]
     else:
         points = facts.cover.panel
-        charges = [papers.charge(facts, name) for name in flags]
-        answers = [points[name].excuse for name in flags] + [points[name].clear for name in clear]
-    against = fsum([weights[name][True] for name in flags])
-    support = -fsum([weights[name][False] for name in clear])
+        charges = [papers.charge(facts, name, seen) for name in flags]
+        answers = [points[name].excuses[seen[name] - 1] for name in flags]
+        answers += [points[name].clear for name in clear]
+    against = fsum([weights[name][seen[name]] for name in flags])
+    support = -fsum([weights[name][0] for name in clear])
     margin = against - support
     lean: Lean = "prosecution" if margin > _MARGIN else "defence" if margin < -_MARGIN else "split"
     return Debate(

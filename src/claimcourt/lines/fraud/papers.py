@@ -1,184 +1,227 @@
 """What each item of the file says.
 
-An item is a function of the shared facts, of its own draws and of its one finding. It is never handed
-the cause or another finding, which is why it cannot leak them.
+An item is a function of the shared facts, of its own draws and of the grades of its own findings: 0 clean,
+1 a slip or present, 2 gross. It is never handed the cause or another finding, which is why it cannot leak
+them. Any grades can meet on one claim, so the ranges here are chosen to agree in every combination.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import TypeVar
 
 from claimcourt.lines.fraud import money
-from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.fraud.facts import Facts, Slots
 from claimcourt.lines.fraud.names import BANKS, BROKERS
-from claimcourt.lines.fraud.notation import day, rupees, styled
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, rupees, styled
+from claimcourt.lines.fraud.replies import ANSWERS, reply
 from claimcourt.world.sampling import draws
 
 T = TypeVar("T")
 Draws = tuple[int, ...]
-Slots = dict[str, object]
+
+# Days before the loss. A record that is weeks out still falls after a new policy began.
+_WEEKS_OUT, _NEW_POLICY, _RENEWED = range(14, 19), range(19, 28), range(60, 330)
 
 
 def _pick(options: Sequence[T], draw: int) -> T:
     return options[draw % len(options)]
 
 
-def _form(facts: Facts, d: Draws, third_party: bool) -> Slots:
+def _form(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    payee = (facts.relative, facts.stranger)[grade - 1](d[1]) if grade else facts.claimant.name
     return {
-        "holder": styled(*(facts.stranger(d[1]) if third_party else facts.claimant_name), d[2]),
-        "witness": styled(*facts.stranger(d[3]), d[4]),
+        "payee": payee,
+        "holder": styled(payee, d[2]),
+        "witness": facts.stranger(d[3]),
         "bank": _pick(BANKS, d[5]),
         "number": 1000 + d[6] % 9000,
     }
 
 
-def _report(facts: Facts, d: Draws, other_work: bool) -> Slots:
-    loss = facts.loss
-    if other_work:
-        loss = _pick([other for other, _, _ in facts.cover.usual if other is not loss], d[1])
-    return {
-        "seen": _pick(loss.seen, d[2]),
-        "ended": day(facts.lost + loss.days),
-        "surveyed": day(facts.reported + 1 + d[3] % 3),
-        "author": facts.author,
-        "odometer": 9000 + d[5],
+def _report(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    loss = _pick(facts.cover.unrelated[facts.loss.name], d[1]) if grade == 2 else facts.loss
+    work = loss.related if grade == 1 else loss
+    examined = facts.reported + 1 + d[3] % 3 if facts.cover.surveyed else facts.lost + (loss.days or 1)
+    return {"work_seen": work.name, "seen": _pick(work.seen, d[2]), "examined": day(examined, style)}
+
+
+def _bill(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    rows, total, benchmark = [], 0, 0
+    for label, billed, fair in money.bill(facts, grade):
+        rows.append(f"{label} | {rupees(billed)} | {rupees(fair) if fair else 'nil'}")
+        total, benchmark = total + billed, benchmark + fair
+    return {"rows": "\n".join(rows), "billed": rupees(total), "fair": rupees(benchmark)}
+
+
+def _record(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    slips = (1, 2, -1) if facts.reported > facts.lost else (1, 2)  # never after we were told of it
+    dated = facts.lost - _pick(((0,), slips, _WEEKS_OUT)[grade], d[1])
+    return {"record_day": dated, "dated": day(dated, style), "time": f"{7 + d[3] % 16}:{d[4] % 6}0"}
+
+
+def _policy(facts: Facts, d: Draws, style: int, recent: int, gap: int) -> Slots:
+    cover, loss = facts.cover, facts.loss
+    topic = _topic(facts, d[2], recent)
+    start = date.fromordinal(facts.lost - _pick(_NEW_POLICY if recent else _RENEWED, d[1]))
+    year, month, first_day = start.year, start.month, start.day if recent else min(start.day, 28)
+    # Waiting periods last two years, so only a younger policy speaks of them.
+    first_year = year if recent else year - 1 - (0 if topic == "waiting" else d[3] % cover.oldest)
+    first, due, next_due = [date(y, month, first_day).toordinal() for y in (first_year, year, year + 1)]
+    until = (
+        date(first_year + 2, month, first_day).toordinal() if topic == "waiting" else next_due + d[7] % 3000
+    )
+    details = {
+        "name": loss.name,
+        "excluded": loss.exclusion if gap else _pick(cover.exclusions, d[4]),
+        "due": day(due, style),
+        "until": day(until, style),
+        "days": 3 + d[5] % 10,
     }
-
-
-def _bill(facts: Facts, d: Draws, inflated: bool) -> Slots:
-    lines = money.bill(facts, inflated)
-    cells = [(label, rupees(billed), rupees(benchmark)) for label, billed, benchmark in lines]
-    return {
-        "rows": "\n".join(map(" | ".join, cells)),
-        "turned": "\n".join([f"{label} | {benchmark} | {billed}" for label, billed, benchmark in cells]),
-        "total": rupees(sum([billed for _, billed, _ in lines])),
-        "first": cells[0],
-    }
-
-
-def _record(facts: Facts, d: Draws, other_date: bool) -> Slots:
-    dated = facts.lost - (3 + d[1] % 24 if other_date else 0)
-    return {
-        "dated": day(dated, d[2] % 3),
-        "year": date.fromordinal(dated).year,
-        "time": f"{7 + d[3] % 16:02}:{d[4] % 12 * 5:02}",
-        "serial": 100 + d[5] % 900,
-        "bed": 1 + d[6] % 60,
-        "signer": " ".join(facts.stranger(d[7])),
-    }
-
-
-def _policy(facts: Facts, d: Draws, recent: bool) -> Slots:
-    # Half of the old policies have only just been renewed, so the current year alone tells nothing.
-    start = date.fromordinal(facts.lost - (3 + d[1] % 23 if recent or d[2] & 1 else 45 + d[1] % 300))
-    year, month, first_day = start.year, start.month, min(start.day, 28)
-    years = 0 if recent else 1 + d[3] % facts.cover.oldest
+    remark = cover.remarks[topic][gap]
     limit, deductible = money.terms(facts)
     return {
-        "first": day(date(year - years, month, first_day).toordinal(), d[4] % 3),
-        "start": day(date(year, month, first_day).toordinal(), d[4] % 3),
-        "end": day(date(year + 1, month, first_day).toordinal() - 1, d[4] % 3),
+        "first_day": first,
+        "first": day(first, style),
+        "end": day((due if topic == "renewal" and gap == 2 else next_due) - 1, style),
+        "remark": _pick(remark.clauses, d[6]).format_map(details),
+        "gist": remark.answer.format_map(details),
         "limit": rupees(limit),
         "deductible": rupees(deductible),
     }
 
 
-def _history(facts: Facts, d: Draws, repeats: bool) -> Slots:
-    recent, old = (2 + d[1] % 2, d[2] % 2) if repeats else (0, d[2] % 3)
+def _topic(facts: Facts, draw: int, recent: int) -> str:
+    """What the policy record remarks on: something that suits the loss and the policy's age."""
+    if facts.loss.waits and (recent or draw & 256):
+        return "waiting"
+    if facts.loss.name in facts.cover.driven and draw & 256:
+        return "licence"
+    topic = _pick(facts.cover.topics, draw)
+    return "cheque" if recent and topic == "renewal" else topic
+
+
+def _history(facts: Facts, d: Draws, style: int, repeats: int) -> Slots:
+    recent, old = (2 + d[1] % 2, 0) if repeats else (0, d[2] % 3)
     ages = [70 + 300 * n + d[3 + n] % 260 for n in range(recent)]
     ages += [1500 + 1000 * n + d[6 + n] % 900 for n in range(old)]
-    rows, rounding = ["Date | For | Paid (Rs)"], facts.cover.rounding
+    rows, rounding = [], facts.cover.rounding
     for n, age in enumerate(ages):
         what, typical = _pick(facts.cover.earlier, d[8] + n)
         paid = typical * (70 + d[9 + n] % 60) // 100 // rounding * rounding
-        rows.append(f"{day(facts.lost - age, d[13] % 3)} | {what} | {rupees(paid)}")
-    return {"rows": "\n".join(rows) if ages else "No entries.", "recent": recent}
-
-
-def _identity(facts: Facts, d: Draws, someone_else: bool) -> Slots:
-    given, surname = facts.stranger(d[1]) if someone_else and d[2] & 1 else facts.insured_name
-    gap = (1500 + d[3] % 4000) * (1 if d[4] & 1 else -1) if someone_else else 0
+        rows.append(f"{day(facts.lost - age, style)} | {what} | {rupees(paid)}")
     return {
-        "name": styled(given, surname, d[5]),
-        "birth": day(facts.born + gap, d[6] % 3),
-        "pan": f"XXXXX{1000 + d[7] % 9000}{_pick('ABCDEFGHJK', d[8])}",
-        "updated": day(facts.lost - 200 - d[9] % 1500, d[6] % 3),
+        "rows": "\n".join(rows) or "None found | - | -",
+        "recent": recent,
+        "latest_day": facts.lost - ages[0] if ages else None,
     }
 
 
-def _provider(facts: Facts, d: Draws, unregistered: bool) -> Slots:
-    # Always one entry in force and one lapsed, so that what counts is whose they are.
-    in_force, lapsed = (1, 2 * (d[1] & 1)) if unregistered else (0, 1 + (d[1] & 1))
-    cover, rows = facts.cover, []
-    ahead = day(facts.filed + 90 + d[2] % 800, d[3] % 3)
-    for remove, standing, draw in (in_force, cover.in_force, d[4]), (lapsed, cover.lapsed, d[5]):
-        name, number = facts.provider(remove)
-        past = day(facts.lost - 90 - draw % 900, d[3] % 3)
-        rows.append(f"{number} | {name} | {standing.format(ahead=ahead, past=past)}")
-    return {"rows": "\n".join(rows[::-1] if d[6] & 1 else rows)}
+def _identity(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    name, birth = facts.stranger(d[1]) if grade == 2 else facts.claimant.insured, facts.born
+    if grade == 1:  # the wrong day of the right month
+        born = date.fromordinal(birth)
+        birth += (born.day + d[3] % 9) % 28 + 1 - born.day
+    elif grade == 2:  # years away, and in another season
+        birth += ((5 + d[3] % 10) * 1461 // 4 + 70 + d[2] % 220) * (1 if d[4] & 1 else -1)
+    return {
+        "name": styled(name, d[5]),
+        "birth_day": birth,
+        "birth": day(birth, style),
+        "pan": f"XXXXX{1000 + d[7] % 9000}{_pick('ABCDEFGHJK', d[8])}",
+        "updated": day(facts.lost - 200 - d[9] % 1500, style),
+    }
 
 
-def _links(facts: Facts, d: Draws, shared: bool) -> Slots:
+def _provider(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
+    standings, weeks = facts.cover.standings, 3 + d[2] % 6
+    firm: str | None = facts.incident.provider
+    standing = "overdue" if grade == 1 else "active"
+    if grade == 2:
+        firm, standing = (facts.other_firm(d[3]), "active") if d[1] & 1 else (None, "none")
+    status = _pick(standings[standing], d[4]).format(
+        weeks=weeks, due=day(facts.filed - 7 * weeks, style), since=day(facts.lost - 400 - d[5] % 1500, style)
+    )
+    return {
+        "firm": firm,
+        "holder": firm or _pick(standings["nobody"], d[6]),
+        "standing": standing,
+        "status": status,
+    }
+
+
+def _links(facts: Facts, d: Draws, style: int, shared: int) -> Slots:
     sharing, stride = 3 + d[1] % 3 if shared else 1, 1 + d[2] % (len(BROKERS) - 1)
     ours = _pick(BROKERS, d[3])
-    rows = [f"This claim | {facts.claimant.name} | {ours}"]
-    for n, claim_id in enumerate(facts.linked_claims, 1):
-        broker = ours if (n + d[4]) % 4 < sharing - 1 else _pick(BROKERS, d[3] + n * stride)
-        rows.append(f"{claim_id} | {' '.join(facts.stranger(d[4 + n]))} | {broker}")
-    return {"rows": "\n".join(rows), "broker": ours, "sharing": sharing}
+    brokers = [
+        ours if (n + d[4]) % 4 < sharing - 1 else _pick(BROKERS, d[3] + n * stride) for n in range(1, 5)
+    ]
+    rows = map(" | ".join, zip(facts.linked_claims, brokers, strict=True))
+    return {
+        "rows": "\n".join([f"This claim | {ours}", *rows]),
+        "broker": ours,
+        "brokers": brokers,
+        "sharing": sharing,
+    }
 
 
-def _reply(facts: Facts, d: Draws, evasive: bool) -> Slots:
-    wordings = facts.cover.wordings
-    papers, contact = (
-        ("papers_withheld", "contact_withheld") if evasive else ("papers_given", "contact_given")
-    )
+def _reply(facts: Facts, d: Draws, style: int, evasive: int) -> Slots:
     details = {
         "city": facts.claimant.city,
-        "author": facts.author,
-        "stranger": " ".join(facts.stranger(d[1])),
-        "number": 10_000 + d[2],
-        "phone": 1000 + d[3] % 9000,
-        "pages": 4 + d[4] % 9,
+        "contact": facts.cover.words["contact"].format(
+            author=facts.slots["author"], stranger=facts.stranger(d[9])
+        ),
+        "stranger": facts.stranger(d[10]),
+        "number": 10_000 + d[11],
+        "phone": 1000 + d[12] % 9000,
+        "pages": 4 + d[13] % 9,
     }
-    return {
-        "opening": _pick(wordings["opening"], d[5]),
-        "papers": _pick(wordings[papers], d[6]).format_map(details),
-        "contact": _pick(wordings[contact], d[7]).format_map(details),
-    }
+    return {"said": reply(facts.cover.held_out, bool(evasive), d[1:9], details), "gist": ANSWERS[evasive]}
 
 
-_ITEMS: dict[str, tuple[str, Callable[[Facts, Draws, bool], Slots]]] = {
-    "form": ("third_party_payee", _form),
-    "report": ("procedure_mismatch", _report),
-    "bill": ("inflated_charges", _bill),
-    "record": ("date_mismatch", _record),
-    "policy": ("recent_policy", _policy),
-    "history": ("repeat_claims", _history),
-    "identity": ("identity_mismatch", _identity),
-    "provider": ("unregistered_provider", _provider),
-    "links": ("shared_broker", _links),
-    "reply": ("evasive_reply", _reply),
+_ITEMS: dict[str, tuple[Callable[..., Slots], tuple[str, ...]]] = {
+    "form": (_form, ("third_party_payee",)),
+    "report": (_report, ("procedure_mismatch",)),
+    "bill": (_bill, ("inflated_charges",)),
+    "record": (_record, ("date_mismatch",)),
+    "policy": (_policy, ("recent_policy", "cover_gap")),
+    "history": (_history, ("repeat_claims",)),
+    "identity": (_identity, ("identity_mismatch",)),
+    "provider": (_provider, ("unregistered_provider",)),
+    "links": (_links, ("shared_broker",)),
+    "reply": (_reply, ("evasive_reply",)),
 }
-FINDINGS = {item: finding for item, (finding, _) in _ITEMS.items()}
-"""The one finding that each item shows."""
-_ITEM_OF = {finding: item for item, finding in FINDINGS.items()}
+FINDINGS = {item: findings for item, (_, findings) in _ITEMS.items()}
+"""Those that each item shows, in the order in which it takes their grades."""
+_ITEM_OF = {finding: item for item, findings in FINDINGS.items() for finding in findings}
 
 
 def intake(facts: Facts) -> str:
-    return _pick(facts.cover.wordings["intake"], facts.wording).format_map(facts.slots)
+    return facts.cover.paper("intake").layout(facts.wording).format_map(facts.slots)
 
 
-def write(facts: Facts, item: str, present: bool) -> str:
+def particulars(facts: Facts, item: str, grades: Sequence[int]) -> Slots:
+    """The values that an item shows, and the plain ones behind them for a teacher's answers."""
     d = draws(facts.key, item.encode())
-    return _pick(facts.cover.wordings[item], d[0]).format_map(
-        facts.slots | _ITEMS[item][1](facts, d, present)
-    )
+    style = d[31] % DATE_STYLES
+    return {
+        **facts.slots,
+        "layout": d[0],
+        "serial": 100 + d[30] % 900,
+        "clerk": facts.stranger(d[29]),
+        "filed": day(facts.filed, style),
+        **_ITEMS[item][0](facts, d, style, *grades),
+    }
 
 
-def charge(facts: Facts, finding: str) -> str:
-    """A finding that is present, put as the prosecutor would, with the particulars from its paper."""
+def write(facts: Facts, item: str, grades: Sequence[int]) -> str:
+    slots = particulars(facts, item, grades)
+    paper = facts.cover.paper("record_private" if item == "record" and facts.private else item)
+    return paper.layout(slots["layout"]).format_map(slots)
+
+
+def charge(facts: Facts, finding: str, seen: Mapping[str, int]) -> str:
+    """A finding that is amiss, put as the prosecutor would, with the particulars from its paper."""
     slots = facts.slots
     if item := _ITEM_OF.get(finding):
-        slots = slots | _ITEMS[item][1](facts, draws(facts.key, item.encode()), True)
-    return facts.cover.panel[finding].charge.format_map(slots)
+        slots = particulars(facts, item, [seen.get(name, 0) for name in FINDINGS[item]])
+    return facts.cover.panel[finding].charges[seen[finding] - 1].format_map(slots)
