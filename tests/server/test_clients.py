@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from claimcourt.evaluation.settings import Settings
 from claimcourt.lines.options import Options
 from claimcourt.server.offer import offered
 from tests.server.running import APPROVE, PLAYS, in_process, running
+from tests.server.wires import active, eventually
 from tests.tables.tables import claims, imported
 
 
@@ -57,7 +59,7 @@ def test_an_evaluation_on_a_server_equals_one_in_process(url, tmp_path, task_id)
 def test_an_imported_table_is_served_under_its_name_and_never_by_its_path(tmp_path):
     folder = str(imported(tmp_path, claims())[1].folder)
     settings = Settings(agent="random", task=folder, episodes=20)
-    with running(offered(tasks=[folder])) as url:
+    with running(offered(tasks=[folder]), offer_test=True) as url:
         there = evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
         with pytest.raises(ClaimcourtError, match="Unknown task"):
             RemoteSeat(url).reset(Options(task_id=folder))
@@ -93,6 +95,20 @@ def test_a_seat_left_early_frees_its_slot():
         seat.reset(Options())
         seat.close()
         assert httpx.get(f"{url}/health").json()["active_sessions"] == 0
+
+
+def test_ctrl_c_of_an_evaluation_frees_its_sessions(start, tmp_path):
+    http = start()
+    (tmp_path / "slow.py").write_text("import time\ndef act(observation): time.sleep(600)")
+    command = ["eval", f"--agent=py:{tmp_path}/slow.py:act", "--concurrency=5", f"--out={tmp_path}/run"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "claimcourt", *command, f"--env-url={http.base_url}"]
+    ) as run:
+        try:
+            eventually(lambda: active(http) == 5)
+        finally:
+            run.send_signal(signal.SIGINT)
+    assert (run.returncode, active(http)) == (130, 0)
 
 
 def test_a_server_that_dies_is_a_connection_error_that_shows_no_password():

@@ -205,6 +205,35 @@ def test_a_token_guards_every_claim():
         assert list(page.url.params) == ["case"]
 
 
+def test_one_claims_address_leads_to_no_other_without_the_token():
+    with site(token="sesame") as client:
+        mine = client.post("/", data={"token": "sesame"})
+        watched = pick(client, mine, agent="reference")
+        assert "CLM-" in watched.text and "CLM-" in client.get("/").text
+        assert "sesame" not in str(client.cookies)
+        client.cookies.clear()
+        for page in (mine, watched):
+            assert "CLM-" in client.get(page.url).text
+            tries = [client.get("/", params={"case": case(page), "tab": tab}) for tab in ("play", "watch")]
+            tries += [pick(client, page, seed="1"), pick(client, page, agent="blind", token="guess")]
+            assert all('type="password"' in one.text and not one.history for one in tries)
+        assert 'type="password"' in act(client, watched, 0, {"seed": "1"}).text
+        assert "The truth" in act(client, mine, 0, APPROVE).text
+
+
+def test_a_browser_that_keeps_no_cookie_gives_the_token_and_gets_what_it_asked_for():
+    with site(token="sesame") as client:
+        mine = client.post("/", data={"token": "sesame"})
+        client.cookies.clear()
+        gate = pick(client, mine, task="split_liability")
+        kept = dict(re.findall('type="hidden" name="(.*)" value="(.*)"', gate.text))
+        other = client.post(gate.url, data=kept | {"token": "sesame"})
+        assert "CLM-002" in other.text
+        client.cookies.clear()
+        gate = client.get("/", params={"case": case(mine), "tab": "play"})
+        assert client.post(gate.url, data={"token": "sesame"}).url == other.url
+
+
 def test_a_full_page_makes_way_from_idle_claims_and_never_from_one_in_progress(monkeypatch):
     monkeypatch.setattr(hearings, "CAPACITY", 2)
     with site() as client:

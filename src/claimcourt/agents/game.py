@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
+from claimcourt.agents.twin import LineInfo, check_line, check_observation
 from claimcourt.env.episode import Episode
-from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 from claimcourt.lines.types import Choice
@@ -32,6 +32,9 @@ class Note(NamedTuple):
 class Seat(Protocol):
     """One session on a server."""
 
+    line: LineInfo | None
+    """What the server said that it dealt the last reset from."""
+
     def reset(self, options: Options) -> Observation: ...
     def step(self, action: Mapping[str, Any]) -> Observation: ...
     def close(self) -> None: ...
@@ -40,8 +43,8 @@ class Seat(Protocol):
 class Game:
     """With a `seat`, every action is played on the server too, and its observations are the ones shown.
 
-    The local episode then only supplies what the wire rightly hides: the menu, and the reference's
-    result on the same claim.
+    The local episode then supplies what the wire rightly hides: the menu, and the reference's
+    result on the same claim. A server that shows or scores anything otherwise is refused.
     """
 
     def __init__(self, episode: Episode, seat: Seat | None = None) -> None:
@@ -57,7 +60,10 @@ class Game:
         """The model that an endpoint's replies named as their own."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0
         if seat:
-            self._follow(seat.reset(episode.options.model_copy(update={"seed": episode.seed})))
+            served = seat.reset(episode.options.model_copy(update={"seed": episode.seed}))
+            check_line(seat.line, episode.line)
+            self._verbatim = True
+            self._follow(served)
         self.intake = self.observation.message
 
     @property
@@ -71,6 +77,8 @@ class Game:
     def step(self, action: Mapping[str, Any]) -> Observation:
         self.observation = self.episode.step(action)
         if self._seat:
+            if self._seat.line and action.get("action_type") in self._seat.line.model_written:
+                self._verbatim = False
             self._follow(self._seat.step(action))
             if self.done:
                 self._seat.close()
@@ -109,13 +117,7 @@ class Game:
         return list(filter(is_left, self.episode.line.menu))
 
     def _follow(self, served: Observation) -> None:
-        ours = self.observation
-        if (served.claim_id, served.done) != (ours.claim_id, ours.done) or any(
-            served.metadata.get(field) != ours.metadata.get(field) for field in ("payable", "posterior")
-        ):
-            raise ClaimcourtError(
-                "The server deals other claims than this side: use the same version and book."
-            )
+        check_observation(served, self.observation, verbatim=self._verbatim)
         self.observation = served
 
 

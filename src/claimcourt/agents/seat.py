@@ -1,16 +1,18 @@
 """A session over plain HTTP. Seats share their connections, so hundreds cost little."""
 
+import atexit
 import os
+import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
-from urllib.parse import urlencode
 
 import urllib3
 from pydantic_core import from_json, to_json
 from urllib3.exceptions import HTTPError, LocationValueError, MaxRetryError
 
+from claimcourt.agents.twin import LineInfo
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, quoted
 from claimcourt.lines.observation import Observation
@@ -23,6 +25,10 @@ _RETRIES = urllib3.Retry(
     connect=2, read=False, redirect=False, other=0, status=3, allowed_methods=None, raise_on_status=False
 )
 _TIMEOUT = urllib3.Timeout(connect=10, read=300)  # a step may wait for the panel's models
+_CLOSING = {"timeout": 2, "retries": False}  # a courtesy, since the session would expire anyway
+
+_live: set["RemoteSeat"] = set()
+"""The seats that hold a slot on their server."""
 
 
 class ServerLost(ClaimcourtError, ConnectionError):
@@ -35,10 +41,12 @@ class RemoteSeat:
     def __init__(self, url: str) -> None:
         self._pool, self._prefix, self._name = _server(url)
         self._headers = {"Content-Type": "application/json", **authorization()}
-        self._session_id: str | None = None
-        self._done = False
+        # Named on this side, so that even a reset that is interrupted can be closed.
+        self._session_id = secrets.token_urlsafe(18)
+        self.line: LineInfo | None = None
 
     def reset(self, options: Options) -> Observation:
+        _live.add(self)
         return self._play("/reset", options.model_dump(exclude_defaults=True))
 
     def step(self, action: Mapping[str, Any]) -> Observation:
@@ -46,10 +54,13 @@ class RemoteSeat:
 
     def close(self) -> None:
         """Free the slot. A finished episode makes way by itself, so that costs no request."""
-        if self._session_id and not self._done:
-            with suppress(ClaimcourtError):
-                self._post(f"/close?{urlencode({'session_id': self._session_id})}", None)
-        self._session_id = None
+        with suppress(ServerLost):
+            self._free()
+
+    def _free(self) -> None:
+        if self in _live:
+            _live.discard(self)
+            self._post(f"/close?session_id={self._session_id}", None, **_CLOSING)
 
     def _play(self, path: str, fields: dict[str, Any]) -> Observation:
         response = self._post(path, to_json(fields | {"session_id": self._session_id}))
@@ -61,7 +72,10 @@ class RemoteSeat:
             reply = from_json(response.data)
             if response.status == 200:
                 observation = read_observation(reply["observation"])
-                self._session_id, self._done = reply["session_id"], observation.done
+                if "line" in reply:
+                    self.line = LineInfo.model_validate(reply["line"])
+                if observation.done:
+                    _live.discard(self)
                 return observation
             detail = str(reply["detail"])[:500]
         except (ValueError, KeyError, TypeError):
@@ -74,15 +88,23 @@ class RemoteSeat:
             raise MalformedAction(detail)
         raise trouble(f"The server at {self._name} refused {path}: {detail}")
 
-    def _post(self, path: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
+    def _post(self, path: str, body: bytes | None, **how: Any) -> urllib3.BaseHTTPResponse:
         try:
-            return self._pool.urlopen("POST", self._prefix + path, body, self._headers, redirect=False)
+            return self._pool.urlopen("POST", self._prefix + path, body, self._headers, redirect=False, **how)
         except HTTPError as error:
             cause = error.reason if isinstance(error, MaxRetryError) else error
             reason = getattr(cause and cause.__cause__, "strerror", None) or type(cause).__name__
             raise ServerLost(
                 f"No answer from {self._name} ({reason}); check that `claimcourt serve` runs there."
             ) from None
+
+
+@atexit.register
+def free_seats() -> None:
+    """Give up every unfinished episode, as after Ctrl-C. A lost server, or a second Ctrl-C, ends the try."""
+    with suppress(ServerLost, KeyboardInterrupt):
+        for seat in list(_live):
+            seat._free()
 
 
 def authorization(token: str | None = None) -> dict[str, str]:

@@ -12,6 +12,12 @@ def command(
     task: Annotated[
         list[str] | None, Option(help="Also offer this imported table, or py:module:Line.")
     ] = None,
+    offer_test: Annotated[
+        bool,
+        Option(
+            "--offer-test", help="Deal the tables' test rows too. Any client can then collect their labels."
+        ),
+    ] = False,
     book: Annotated[list[Path] | None, Option(metavar="FILE", help="Use your own rates.")] = None,
     max_sessions: Annotated[int, Option(min=1, help="Sessions at once.")] = 4096,
     idle_minutes: Annotated[float, Option(help="How long a silent session is kept.")] = 30,
@@ -38,6 +44,7 @@ def command(
         hosts=["*"] if in_space() else allow_host or (),
         max_sessions=max_sessions,
         idle_seconds=60 * idle_minutes,
+        offer_test=offer_test,
         web=web,
         models=watched(watch or (), base_url),
     )

@@ -11,6 +11,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, TypeAdapter, create_model
 
 from claimcourt import __version__
+from claimcourt.agents.twin import LineInfo
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.actions import Action, Name
@@ -24,7 +25,7 @@ _DESCRIPTION = "Investigate an insurance claim, decide it, and say how sure you 
 _REFUSALS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
-    403: "The request came from another site's page, or under an unknown host name.",
+    403: "The request came from another site's page or under an unknown host name, or the split is withheld.",
     404: "The session is unknown or has expired.",
     409: "The episode is over.",
     413: "The body is too large.",
@@ -88,6 +89,7 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
     reply = create_model(
         "Reply", observation=observation, reward=float, done=bool, session_id=str, metadata=(Metadata, {})
     )
+    dealt = create_model("ResetReply", __base__=reply, line=LineInfo)
 
     def refuses(*statuses: int) -> dict[str, Any]:
         statuses += (401, 403, 413, 422) if guarded else (403, 413, 422)
@@ -112,7 +114,7 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
         return JSONResponse({"detail": str(error)}, status_of(error))
 
     # `Front` answers these three before FastAPI sees them.
-    @api.post("/reset", response_model=reply, **refuses(400, 503))
+    @api.post("/reset", response_model=dealt, **refuses(400, 503))
     async def reset(body: ResetRequest | None = None) -> None:
         """Deal a claim. Send a `session_id` to deal it in that session."""
 

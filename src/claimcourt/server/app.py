@@ -17,11 +17,13 @@ from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.options import Detail
 from claimcourt.server.api import build_api
+from claimcourt.server.connection import Connection
 from claimcourt.server.front import Front
 from claimcourt.server.guard import Guard
 from claimcourt.server.sessions import CAPACITY, IDLE_SECONDS, Sessions
 
 UVICORN: dict[str, Any] = {
+    "http": Connection,
     "log_level": "warning",
     "access_log": False,  # query strings hold session ids
     "server_header": False,
@@ -40,6 +42,7 @@ def create_app(
     hosts: Iterable[str] = (),
     max_sessions: int = CAPACITY,
     idle_seconds: float = IDLE_SECONDS,
+    offer_test: bool = False,
     web: bool = True,
     models: Mapping[str, tuple[Agent, Detail]] | None = None,
 ) -> ASGIApp:
@@ -47,15 +50,16 @@ def create_app(
 
     `token` defaults to CLAIMCOURT_TOKEN. `hosts` are the names, besides localhost, under which a
     request may arrive on loopback. `models` are the agents that visitors to the web page can watch.
+    `offer_test` lets clients play a table's test split, and so collect its labels.
     """
     catalog = catalog or Catalog()
     token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
-    sessions = Sessions(catalog, max_sessions, idle_seconds)
+    sessions = Sessions(catalog, max_sessions, idle_seconds, offer_test)
     api = build_api(sessions, guarded=token is not None)
     if web:
         from claimcourt.web import mount
 
-        mount(api, catalog, token=token, models=models)
+        mount(api, catalog, token=token, models=models, offer_test=offer_test)
     return Front(Guard(token, hosts), sessions, api)
 
 

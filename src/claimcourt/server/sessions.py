@@ -10,6 +10,7 @@ from typing import Any
 
 from anyio import CancelScope, CapacityLimiter, to_thread
 
+from claimcourt.agents.twin import line_info
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env
 from claimcourt.env.gaming import Runs
@@ -38,10 +39,18 @@ class Session:
         self._lock = asyncio.Lock()  # held while a step is away on a thread
 
     async def reset(self, options: Options, episode_id: str | None = None) -> Reply:
+        line = self.store.catalog.line(options.task_id)
+        if options.split != "train" and line.size(options.split) is not None and not self.store.offer_test:
+            raise Refusal(
+                403,
+                f"Each episode ends with its label, so the {options.split} split of {options.task_id} is "
+                "withheld; evaluate beside the table, or start the server with --offer-test.",
+            )
         async with self._lock:
-            observation = self.env.start(options).observation
+            reply = self._reply(self.env.start(options).observation)
             self.episode_id = episode_id or self.id
-            return self._reply(observation)
+        reply["line"] = line_info(line)
+        return reply
 
     async def step(self, action: Any) -> Reply:
         action = as_object(action, "The action")
@@ -81,10 +90,12 @@ class Session:
 class Sessions:
     """At most `capacity` sessions, each kept until it has been silent for `idle` seconds."""
 
-    def __init__(self, catalog: Catalog, capacity: int = CAPACITY, idle: float = IDLE_SECONDS) -> None:
+    def __init__(
+        self, catalog: Catalog, capacity: int = CAPACITY, idle: float = IDLE_SECONDS, offer_test: bool = False
+    ) -> None:
         if capacity < 1 or not idle > 0:
             raise ClaimcourtError("The number of sessions and the idle limit must be above zero.")
-        self.catalog, self.capacity, self.idle = catalog, capacity, idle
+        self.catalog, self.capacity, self.idle, self.offer_test = catalog, capacity, idle, offer_test
         self.runs = Runs()
         self.threads = CapacityLimiter(capacity)
         self._held: OrderedDict[str, Session] = OrderedDict()  # the longest silent first

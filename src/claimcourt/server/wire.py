@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json
 from typing_extensions import NotRequired, TypedDict
 
+from claimcourt.agents.twin import LineInfo
 from claimcourt.env.env import read_options
 from claimcourt.errors import ClaimcourtError, EpisodeOver
 from claimcourt.inputs import validated
@@ -48,6 +49,7 @@ class Reply(TypedDict):
     done: bool
     session_id: str
     metadata: NotRequired[Metadata]
+    line: NotRequired[LineInfo]
 
 
 class State(BaseModel):

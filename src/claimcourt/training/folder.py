@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from claimcourt import __version__
-from claimcourt.agents.registry import weights_digest
+from claimcourt.agents.identity import weights_digest
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.store import MANIFEST, read_manifest

@@ -31,8 +31,8 @@ _log = logging.getLogger(__name__)
 class Court:
     """A visitor only ever names a task and an agent that the operator put here. For the event loop only."""
 
-    def __init__(self, catalog: Catalog, models: Models) -> None:
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, models: Models, offer_test: bool = False) -> None:
+        self.catalog, self._offer_test = catalog, offer_test
         self._first = next((task for task in catalog if task not in Catalog()), None)
         """The task that the page opens on, where the operator has added one."""
         self.hearings = Hearings()
@@ -95,4 +95,6 @@ class Court:
     def _game(self, task: str | None, seed: str | int | None, detail: Detail = "full") -> Game:
         # `test`, so that a seed deals the claim that it does in `claimcourt eval`.
         options = read_options({"task_id": task, "seed": seed, "split": "test", "detail": detail})
+        if self.catalog.line(options.task_id).size("test") is not None and not self._offer_test:
+            options = options.model_copy(update={"split": "train"})  # a verdict gives away the row's label
         return Game(Env(self.catalog).start(options))

@@ -1,7 +1,7 @@
 """What the page remembers: each claim on a desk, and the visitor whom it belongs to.
 
-A hearing's unguessable id is in the page's address. There is no cookie, since a browser keeps none for a
-page inside another site's frame, which is how a Space is shown.
+A hearing's unguessable id is in the page's address. It is not in a cookie, since a browser may keep none for
+a page inside another site's frame, which is how a Space is shown.
 """
 
 import asyncio

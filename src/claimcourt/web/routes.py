@@ -1,7 +1,6 @@
 """The page over HTTP. Every view is at `/` and every link is relative, so any proxy's prefix works."""
 
-import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -14,6 +13,7 @@ from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.web import views
 from claimcourt.web.court import Court, Models
+from claimcourt.web.gate import Gate
 from claimcourt.web.hearings import Busy, Hearing, Visitor
 from claimcourt.web.moves import read_action
 
@@ -30,64 +30,77 @@ _HEADERS = {
 
 
 def mount(
-    app: Starlette, catalog: Catalog, *, token: str | None = None, models: Models | None = None
+    app: Starlette,
+    catalog: Catalog,
+    *,
+    token: str | None = None,
+    models: Models | None = None,
+    offer_test: bool = False,
 ) -> None:
-    """Serve the page at `/`. It deals nothing until given `token`, and offers `models` to watch, by name."""
-    page = _Page(Court(catalog, models or {}), token)
+    """Serve the page at `/`. It deals nothing until given `token`, and offers `models` to watch, by name.
+
+    A table's claims come from its train split, unless `offer_test`.
+    """
+    page = _Page(Court(catalog, models or {}, offer_test), Gate(token or None))
     app.router.add_route("/", page.answer, methods=["GET", "POST"], include_in_schema=False)
     app.mount("/web", StaticFiles(directory=Path(__file__).with_name("static")))
 
 
 class _Page:
-    def __init__(self, court: Court, token: str | None) -> None:
-        self._court, self._token = court, token
+    def __init__(self, court: Court, gate: Gate) -> None:
+        self._court, self._gate = court, gate
 
     async def answer(self, request: Request) -> Response:
-        query = request.query_params
-        form = None
-        if request.method == "POST":
-            form = dict(parse_qsl((await request.body()).decode(errors="replace")))
+        query, posted = request.query_params, request.method == "POST"
+        form = dict(parse_qsl((await request.body()).decode(errors="replace"))) if posted else {}
         if "case" not in query:
-            return self._admit(query, form)
+            try:
+                return self._through_gate(request, form, lambda: self._deal_first(query))
+            except ClaimcourtError as error:
+                return _refusal(error, views.notice("gone.html", str(error)))
         hearing = self._court.hearings.get(query["case"])
         if hearing is None:
             return _html(views.notice("gone.html"), 404)
         async with hearing.lock:  # a step may be away on a thread
             try:
-                return self._show(hearing, query) if form is None else await self._act(hearing, query, form)
+                if query.get("tab") in ("play", "watch"):
+                    return self._through_gate(request, form, lambda: self._open_tab(hearing, query["tab"]))
+                if not posted:
+                    return _html(views.page(self._court, hearing, _step(query)))
+                if hearing.agent or "step" not in query:
+                    return self._through_gate(request, form, lambda: self._deal_next(hearing.visitor, form))
+                return await self._act(hearing, query, form)
             except ClaimcourtError as error:
-                return _refusal(error, views.page(self._court, hearing, alert=str(error), typed=form or {}))
+                return _refusal(error, views.page(self._court, hearing, alert=str(error), typed=form))
 
-    def _admit(self, query: Fields, form: Fields | None) -> Response:
-        if self._token:
-            given = (form or {}).get("token", "").strip()
-            if not secrets.compare_digest(given.encode(), self._token.encode()):
-                alert = "" if form is None else "That is not this server's token."
-                return _html(views.notice("gate.html", alert), 403 if alert else 200)
-        try:
-            return _see(self._court.deal(Visitor(), query.get("task") or None, query.get("seed") or None))
-        except ClaimcourtError as error:
-            return _refusal(error, views.notice("gone.html", str(error)))
+    def _through_gate(self, request: Request, form: Fields, other: Callable[[], Hearing]) -> Response:
+        """The one way to any claim but that of the address."""
+        if not self._gate.admits(request, form):
+            alert = "That is not this server's token." if "token" in form else ""
+            return _html(views.notice("gate.html", alert, form), 403 if request.method == "POST" else 200)
+        response = _see(other())
+        if self._gate.accepts(form):
+            response.headers["Set-Cookie"] = self._gate.cookie(request)
+        return response
 
-    def _show(self, hearing: Hearing, query: Fields) -> Response:
-        court, visitor = self._court, hearing.visitor
-        match query.get("tab"):
-            case "play":
-                return _see(court.hearings.get(visitor.playing) or court.deal(visitor, None, None))
-            case "watch":
-                last = court.hearings.get(visitor.watching)
-                episode = hearing.game.episode
-                task = episode.task.task_id if episode.case.plan else None  # or it has no reference
-                return _see(last or court.watch(visitor, "reference", task, None))
-        return _html(views.page(court, hearing, _step(query)))
+    def _deal_first(self, query: Fields) -> Hearing:
+        return self._court.deal(Visitor(), query.get("task") or None, query.get("seed") or None)
+
+    def _deal_next(self, visitor: Visitor, form: Fields) -> Hearing:
+        task, seed = form.get("task"), form.get("seed", "").strip() or None
+        if "agent" in form:
+            return self._court.watch(visitor, form["agent"], task, seed)
+        return self._court.deal(visitor, task, seed)
+
+    def _open_tab(self, hearing: Hearing, tab: str) -> Hearing:
+        court, visitor, episode = self._court, hearing.visitor, hearing.game.episode
+        if tab == "play":
+            return court.hearings.get(visitor.playing) or court.deal(visitor, None, None)
+        task = episode.task.task_id if episode.case.plan else None  # or it has no reference
+        return court.hearings.get(visitor.watching) or court.watch(visitor, "reference", task, None)
 
     async def _act(self, hearing: Hearing, query: Fields, form: Fields) -> Response:
         court, game = self._court, hearing.game
-        if hearing.agent or "step" not in query:
-            task, seed = form.get("task"), form.get("seed", "").strip() or None
-            if "agent" in form:
-                return _see(court.watch(hearing.visitor, form["agent"], task, seed))
-            return _see(court.deal(hearing.visitor, task, seed))
         # A form carries the step that it was drawn for, so a double click or an old tab plays nothing twice.
         step, action = _step(query), read_action(game, form)
         if step == len(game.turns) and not game.done:

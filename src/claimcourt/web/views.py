@@ -44,8 +44,8 @@ _TEMPLATES.globals |= {"MATRIX": MATRIX, "meanings": meanings, "fraud": fraud}
 _TEMPLATES.globals["papers"] = lru_cache(256)(vars(_TEMPLATES.get_template("papers.html").module)["papers"])
 
 
-def notice(template: str, alert: str = "") -> str:
-    return _TEMPLATES.get_template(template).render(alert=alert, case=None, tab=None)
+def notice(template: str, alert: str = "", typed: Mapping[str, str] = {}) -> str:
+    return _TEMPLATES.get_template(template).render(alert=alert, typed=typed, case=None, tab=None)
 
 
 def page(
