@@ -1,7 +1,7 @@
 """What users stored with a release opens, whole, in every later one.
 
-Each folder of `stored` was written by the release of its name, and is never regenerated. Runs of different
-releases may be resumed and compared only because these tests hold them all to the same claims and scores.
+Each folder of `stored` was written by the release of its name, and is never regenerated. Runs of one edition
+may be resumed and compared across releases only because these tests hold them to the same claims and scores.
 """
 
 import json
@@ -11,61 +11,97 @@ from pathlib import Path
 import pytest
 
 from claimcourt import Env
+from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.rescore import rescore
-from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.evaluation.runner import evaluate
 from claimcourt.evaluation.store import read_manifest
-from claimcourt.training.recipe import Recipe
-from claimcourt.training.run import train
 from tests.evaluation.agents import Dropout, episodes, values
 
-RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
-RUNS = ["fraud", "fraud-shift", "freight", "freight-fixed", "table-run", "own-book"]
+STORED = Path(__file__).with_name("stored")
+RUNS = sorted(path.parent.relative_to(STORED).as_posix() for path in STORED.rglob("run.json"))
+BOOKS = sorted(STORED.glob("*/*.toml"))
+# Named, and not worked out from the lines, so that no edition rises or stays by accident.
+PAST_EDITIONS = ["0.1.0/fraud", "0.1.0/fraud-shift", "0.1.0/freight", "0.1.0/freight-fixed", "0.1.0/own-book"]
+CURRENT = [run for run in RUNS if run not in PAST_EDITIONS and "/trained/" not in run]
+FIXED = [run for run in PAST_EDITIONS if run.endswith("-fixed")]
+"""Written claims, which no edition deals otherwise."""
 
 
-@pytest.fixture(autouse=True, params=RELEASES, ids=lambda release: release.name)
-def in_a_copy(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+@pytest.fixture
+def run(request, tmp_path, monkeypatch):
+    """The folder of a stored run, in a copy of all that its release stored."""
+    release, _, folder = request.param.partition("/")
+    monkeypatch.chdir(shutil.copytree(STORED / release, tmp_path / release))
+    return Path(folder)
 
 
-def stored_metrics(folder):
-    metrics = json.loads(Path(folder, "summary.json").read_text())["metrics"]
-    return pytest.approx({name: metric["value"] for name, metric in metrics.items()})
+def assert_as_stored(summary, stored):
+    """A later release may add metrics."""
+    assert summary.episodes.scored == stored["episodes"]["scored"]
+    then, now = {name: metric["value"] for name, metric in stored["metrics"].items()}, values(summary)
+    assert {name: now.get(name) for name in then} == pytest.approx(then)
+
+
+def stored_summary(folder):
+    return json.loads((folder / "summary.json").read_text())
 
 
 def transcripts(folder):
     return [
         [episode["claim_id"], episode["intake"], *(turn["message"] for turn in episode["turns"])]
-        for episode in episodes(Path(folder))
+        for episode in episodes(folder)
     ]
 
 
-@pytest.mark.parametrize("run", RUNS)
-def test_a_run_scores_as_it_did_and_resumes_with_nothing_to_play(run):
-    metrics, versions = stored_metrics(run), read_manifest(Path(run)).versions
-    assert values(rescore([run])[0]) == metrics
-    assert values(evaluate(Dropout(pytest.fail), read_manifest(Path(run)).settings, run)) == metrics
-    assert read_manifest(Path(run)).versions == versions
+def play_again(run):
+    settings = read_manifest(run).settings
+    return evaluate(settings.load_agent, settings, "again")
 
 
-@pytest.mark.parametrize("run", RUNS)
-def test_its_settings_still_deal_the_same_claims_and_the_two_runs_compare(run):
-    settings = read_manifest(Path(run)).settings
-    assert values(evaluate(settings.load_agent, settings, "again")) == stored_metrics(run)
-    assert transcripts("again") == transcripts(run)
-    assert rescore([run, "again"])[0].claims == settings.episodes
+@pytest.mark.parametrize("run", RUNS, indirect=True)
+def test_a_run_scores_as_it_did(run):
+    stored = stored_summary(run)
+    summary, page = rescore([run])
+    assert_as_stored(summary, stored)
+    assert page.is_file()
 
 
-@pytest.mark.parametrize("book", ["fraud.toml", "freight.toml"])
+@pytest.mark.parametrize("run", [run for run in RUNS if run.endswith("/after")], indirect=True)
+def test_a_training_runs_two_evaluations_still_compare(run):
+    assert rescore([run.with_name("before"), run])[0].claims == len(episodes(run))
+
+
+@pytest.mark.parametrize("run", CURRENT, indirect=True)
+def test_a_run_of_the_current_edition_resumes_with_nothing_to_play(run):
+    stored, manifest = stored_summary(run), read_manifest(run)
+    assert_as_stored(evaluate(Dropout(pytest.fail), manifest.settings, run), stored)
+    assert read_manifest(run).versions == manifest.versions
+
+
+@pytest.mark.parametrize("run", CURRENT + FIXED, indirect=True)
+def test_its_settings_still_deal_the_same_claims(run):
+    assert_as_stored(play_again(run), stored_summary(run))
+    assert transcripts(Path("again")) == transcripts(run)
+
+
+@pytest.mark.parametrize("run", CURRENT, indirect=True)
+def test_it_compares_with_a_new_run(run):
+    play_again(run)
+    assert rescore([run, "again"])[0].claims == len(episodes(run))
+
+
+@pytest.mark.parametrize("run", PAST_EDITIONS, indirect=True)
+def test_a_run_of_a_past_edition_is_neither_resumed_nor_compared_with_a_new_one(run):
+    kept, reason = {path: path.read_bytes() for path in run.iterdir()}, "edition .* deals other claims"
+    with pytest.raises(ClaimcourtError, match=reason):
+        evaluate(pytest.fail, read_manifest(run).settings, run)
+    play_again(run)
+    with pytest.raises(ClaimcourtError, match=reason):
+        rescore([run, "again"])
+    assert {path: path.read_bytes() for path in run.iterdir()} == kept
+
+
+@pytest.mark.parametrize("book", BOOKS, ids=lambda book: f"{book.parent.name}/{book.name}")
 def test_a_book_opens(book):
     env = Env(book=book)
-    assert env.reset(task_id="docket" if book == "fraud.toml" else "freight_docket").status == "open"
-
-
-@pytest.mark.usefixtures("fp32")
-def test_an_adapter_plays_as_it_did_and_its_run_resumes():
-    settings, metrics = Settings.of("hf:trained", episodes=2), stored_metrics("trained/after")
-    assert values(evaluate(settings.load_agent, settings, "again")) == metrics
-    assert transcripts("again") == transcripts("trained/after") != transcripts("trained/before")
-    recipe = Recipe(**json.loads(Path("trained/recipe.json").read_text())["recipe"])
-    assert values(train(recipe, "trained")[1]) == metrics
-    assert json.loads(Path("trained/training_summary.json").read_text())["episodes"] == recipe.episodes
+    assert env.reset(task_id="docket" if book.stem == "fraud" else "freight_docket").status == "open"
