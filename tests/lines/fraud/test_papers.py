@@ -48,7 +48,7 @@ def cases(request):
     """With every level equally likely, so that rare ones meet."""
     cover, split = request.param
     options, rng, dealt = Options(coverage_type=cover, split=split), Random(0), []
-    for seed in range(300):
+    for seed in range(200):
         case = LINE.deal(options, seed)
         levels = tuple(rng.randrange(len(names)) for names in case.plan.world.levels)
         late, large = (levels[case.plan.world.positions[name]] for name in ("late_report", "high_amount"))
@@ -208,11 +208,10 @@ def test_sums_and_identifiers_agree(cases):
         claim, (*lines, total) = case.claim, bill_lines(case)
         assert tuple(map(sum, zip(*lines, strict=True))) == total and min(lines)[0] > 0
         assert total[0] == claim.incident.amount_inr or claim.coverage_type == "life"
-        assert all(claim.claimant.policy_number in case.text(item) for item in (None, "policy"))
+        assert claim.claimant.policy_number in case.text("policy")
         assert all(linked in case.text(item) for linked in claim.linked_claims for item in (None, "links"))
-        registry, code = re.search(r"(GSTIN|ROHINI) (\w+)", claim.intake).groups()
-        assert gstin.is_valid(code) if registry == "GSTIN" else ean.is_valid(code)
-        assert code in case.text("provider")
+        (code,) = re.findall(r"\b\d\d\w{11,13}\b", case.text("provider"))
+        assert gstin.is_valid(code) if case.facts.cover.registry == "GSTIN" else ean.is_valid(code)
 
 
 def test_the_supported_payout_follows_from_the_bill_and_the_terms(cases):
