@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -138,3 +140,34 @@ def test_a_task_with_no_book_and_no_confidence_has_no_metrics_of_either(tmp_path
 def test_one_episode_gives_a_value_and_claims_no_precision(tmp_path):
     reward = run("reference", tmp_path, episodes=1).metrics["reward"]
     assert (reward.value, reward.low, reward.high) == (approx(episodes(tmp_path)[0]["score"]), None, None)
+
+
+@pytest.mark.parametrize("copies", [1, 8])
+def test_one_claim_of_a_kind_gives_an_auroc_and_no_interval(copies):
+    stated, payable = np.linspace(0.1, 0.9, 100), (np.arange(100) != 30) * 1.0
+    rows = np.arange(100).repeat(copies)
+    auroc = calibration.auroc(stated[rows], payable[rows], rows)
+    assert auroc.metric().model_dump() == {"value": approx(69 / 99), "low": None, "high": None}
+    assert (auroc - calibration.auroc(1 - stated[rows], payable[rows], rows)).metric().low is None
+
+
+@pytest.mark.parametrize("rare", [2, 3, 5])
+def test_the_auroc_interval_holds_with_few_claims_of_a_kind(rare):
+    dice, payable = np.random.default_rng(0), (np.arange(100) >= rare) * 1.0
+    drawn = [calibration.auroc(dice.normal(payable), payable).metric() for _ in range(300)]
+    truth = stats.norm.cdf(0.5**0.5)
+    assert np.mean([metric.low <= truth <= metric.high for metric in drawn]) >= 0.93
+
+
+def test_copies_of_a_claim_add_nothing_to_any_interval_alone_or_paired(tmp_path):
+    for agent in ("rules", "random"):
+        run(agent, tmp_path / agent)
+    runs, rows = open_runs([tmp_path / "rules", tmp_path / "random"]), np.arange(40).repeat(8)
+    names = {"repeats": rows.astype(str).astype(object)}
+    copied = [replace(copy, words=copy.words | names) for copy in (each.where(rows) for each in runs)]
+    once, eight = ([estimates(each) for each in pair] for pair in (runs, copied))
+    for name in once[0].keys() & once[1].keys():
+        assert eight[0][name].metric().model_dump() == approx(once[0][name].metric().model_dump()), name
+    for name in MAIN:
+        ours, theirs = ((rules[name] - chance[name]).metric().model_dump() for rules, chance in (eight, once))
+        assert ours == approx(theirs), name

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from claimcourt.errors import ClaimcourtError
+
 
 def command(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders that `claimcourt eval` wrote.")],
@@ -22,3 +24,7 @@ def command(
     figures, page = rescore(folders, out, title=title)
     print(text.summary(figures) if isinstance(figures, Summary) else text.comparison(figures))
     print(f"\nReport: {page}")
+    if failed := (figures.episodes if isinstance(figures, Summary) else figures).failed:
+        raise ClaimcourtError(
+            f"Incomplete, with failed episodes: {failed:,}. Repeat the eval command to try them again."
+        )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from claimcourt.evaluation.intervals import Estimate
+from claimcourt.evaluation.intervals import Clusters, Estimate, among, distinct
 from claimcourt.world.world import Floats
 
 BINS = 10
@@ -18,18 +18,24 @@ def bins(stated: Floats) -> NDArray[np.intp]:
     return np.nan_to_num(place, nan=BINS).astype(np.intp)
 
 
-def ece(stated: Floats, payable: Floats) -> Estimate:
+def ece(stated: Floats, payable: Floats, clusters: Clusters | None = None) -> Estimate:
     """Expected calibration error. In a bin of their own, silences cannot cancel any other error."""
     place, errors = bins(stated), np.nan_to_num(stated - payable, nan=1.0)
     influence = np.sign(np.bincount(place, errors))[place] * errors
-    return Estimate(float(influence.mean()), influence, 0.0, 1.0, bias=(0.0, ece_floor(stated)))
+    bias = 0.0, ece_floor(stated, clusters)
+    return Estimate(float(influence.mean()), influence, 0.0, 1.0, bias=bias, clusters=clusters)
 
 
-def ece_floor(stated: Floats) -> float:
+def ece_floor(stated: Floats, clusters: Clusters | None = None) -> float:
     """The ECE that these probabilities would show, on average, if every one of them were true."""
-    place = bins(stated)
-    groups = (stated[place == index] for index in range(BINS))
-    return sum(_mean_deviation(len(g), float(g.mean())) for g in groups if len(g)) / len(stated)
+    place, floor = bins(stated), 0.0
+    for group in (group for index in range(BINS) if (group := place == index).any()):
+        trials = int(group.sum())
+        if (copies := among(clusters, group)) is not None:
+            # Copies share one outcome, so the bin is worth Kish's effective number of claims.
+            trials = round(trials**2 / (np.bincount(copies) ** 2).sum())
+        floor += float(group.mean()) * _mean_deviation(trials, float(stated[group].mean())) / trials
+    return floor
 
 
 def _mean_deviation(trials: int, chance: float) -> float:
@@ -41,7 +47,7 @@ def _mean_deviation(trials: int, chance: float) -> float:
     return 2 * math.exp(ways + k * math.log(chance) + (trials - k + 1) * math.log1p(-chance))
 
 
-def auroc(stated: Floats, payable: Floats) -> Estimate | None:
+def auroc(stated: Floats, payable: Floats, clusters: Clusters | None = None) -> Estimate | None:
     """With DeLong's influences. None where the claims are all of one kind."""
     paid = payable.astype(bool)
     if paid.all() or not paid.any():
@@ -52,7 +58,8 @@ def auroc(stated: Floats, payable: Floats) -> Estimate | None:
     influence = np.empty(len(paid))
     influence[paid] = (wins - value) / paid.mean()
     influence[~paid] = (1 - losses - value) / (1 - paid.mean())
-    return Estimate(value, influence, 0.0, 1.0, trials=min(len(wins), len(losses)))
+    rarer = min(distinct(clusters, paid), distinct(clusters, ~paid))
+    return Estimate(value, influence, 0.0, 1.0, is_share=True, clusters=clusters, rarer=rarer)
 
 
 def _share_below(scores: Floats, others: Floats) -> Floats:

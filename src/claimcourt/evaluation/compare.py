@@ -13,7 +13,7 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.intervals import Metric
 from claimcourt.evaluation.manifest import Manifest
-from claimcourt.evaluation.metrics import estimates, notes
+from claimcourt.evaluation.metrics import attempted, estimates, notes
 from claimcourt.evaluation.run import Run, read_run
 
 # These change who plays, what it is shown or how long it goes on, and leave each seed's claim as it is.
@@ -24,10 +24,12 @@ _FREE = (
 
 
 class Comparison(BaseModel):
-    """`comparison.json`: each run's metrics by its label, on the claims that all of them scored."""
+    """`comparison.json`: each run's metrics by its label, on the claims that all of them attempted."""
 
     format: Literal[1] = 1
     claims: int
+    failed: int = 0
+    """The episodes that failed, over all of the runs."""
     runs: dict[str, dict[str, Metric]]
     differences: dict[str, dict[str, Metric]]
     """The last run less each earlier one, claim by claim."""
@@ -77,24 +79,33 @@ def _told_apart(runs: Sequence[Run]) -> list[Run]:
 
 
 def paired(runs: Sequence[Run]) -> list[Run]:
-    """The runs, each cut down to the claims that all of them scored."""
-    shared = reduce(np.intersect1d, (run.seeds for run in runs))
-    if len(runs) > 1 and not len(shared):
+    """The runs, each cut down to the claims that all of them attempted. One that failed is not let off."""
+    if len(runs) > 1 and not len(reduce(np.intersect1d, (run.seeds for run in runs))):
         labels = " and ".join(run.label for run in runs)
         raise ClaimcourtError(f"{labels} cannot be compared: there is no claim that all of them scored.")
-    return [run if len(run) == len(shared) else run.where(np.isin(run.seeds, shared)) for run in runs]
+    shared = set.intersection(*({*run.seeds.tolist(), *run.failed} for run in runs))
+    return [
+        replace(
+            run.where(np.isin(run.seeds, list(shared))),
+            failed={seed: reason for seed, reason in run.failed.items() if seed in shared},
+        )
+        if attempted(run) > len(shared)
+        else run
+        for run in runs
+    ]
 
 
 def compare(runs: Sequence[Run]) -> Comparison:
     shared = paired(runs)
     scored = {run.label: estimates(run) for run in shared}
     *earlier, (_, last) = scored.items()
-    claims = len(shared[0])
+    claims = attempted(shared[0])
     told = [f"{run.label}: {note}" if earlier else note for run in runs for note in notes(run)]
-    if any(len(run) != claims for run in runs):
-        told.append(f"Every figure is for the claims that all of the runs scored: {claims:,}.")
+    if any(attempted(run) != claims for run in runs):
+        told.append(f"Every figure is for the claims that all of the runs attempted: {claims:,}.")
     return Comparison(
         claims=claims,
+        failed=sum(len(run.failed) for run in runs),
         runs={label: {name: e.metric() for name, e in found.items()} for label, found in scored.items()},
         differences={
             label: {

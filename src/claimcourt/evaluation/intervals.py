@@ -1,22 +1,27 @@
 """Estimates and their 95% intervals, in one pass over the episodes.
 
 Every metric is a mean, or is close to the mean of its episodes' influences on it. Their spread gives
-the standard error, and subtracting two runs' influences claim by claim gives a paired one.
+the standard error, and subtracting two runs' influences claim by claim gives a paired one. Copies of
+one claim pull together, so their influences are added up first, as in any cluster-robust error.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from claimcourt.world.world import Floats
 
 _Z = 1.959963984540054
 
+Clusters = NDArray[np.intp]
+"""For each episode, a number that it shares only with those on copies of its claim."""
+
 
 class Metric(BaseModel):
-    """A value and its 95% interval. One episode alone gives no interval."""
+    """A value and its 95% interval. One claim alone gives no interval."""
 
     value: float
     low: float | None
@@ -30,44 +35,94 @@ class Estimate:
     """Each episode's pull on the value, times their number."""
     least: float = -math.inf
     most: float = math.inf
-    trials: int = 0
-    """For a share, the trials behind it: its interval is then Wilson's, which stays honest near 0 and 1."""
+    is_share: bool = False
+    """Its interval is then Wilson's, which stays honest near 0 and 1."""
     bias: tuple[float, float] = (0.0, 0.0)
     """The range of amounts by which sampling noise alone inflates the value."""
+    clusters: Clusters | None = None
+    """None where no claim is repeated."""
+    rarer: int | None = None
+    """Where it ranks one kind of claim against another, the distinct claims of the rarer kind."""
+    extremes: tuple["Estimate", ...] = ()
+    """What it could have been, had no episode failed. Its interval takes in theirs."""
 
     def metric(self) -> Metric:
-        value, count = _tidy(self.value), len(self.influence)
-        variance = float(self.influence.var())
-        if self.trials:
-            trials = value * (1 - value) * count / variance if variance > 1e-18 else self.trials
-            low, high = _wilson(value, trials)
-        elif count < 2:
+        value, intervals = _tidy(self.value), [each._interval() for each in (self, *self.extremes)]
+        ends = [value, *(_tidy(end) for interval in intervals for end in interval)]
+        if not all(intervals):
             return Metric(value=value, low=None, high=None)
+        return Metric(value=value, low=min(ends), high=max(ends))
+
+    def _interval(self) -> tuple[float, float] | tuple[()]:
+        value, pulls = _tidy(self.value), self._pulls()
+        count, variance = len(pulls), float(pulls.var())
+        if self.rarer == 1 or (count < 2 and not self.is_share):
+            return ()
+        if self.is_share:
+            trials = value * (1 - value) * count / variance if variance > 1e-18 else self.rarer or count
+            if self.rarer:
+                # A few claims show their spread poorly, and yet no ranking varies more than that many trials.
+                trials = max(self.rarer, trials * (_Z / _student(self.rarer - 1)) ** 2)
+            low, high = _wilson(value, trials)
         else:
             reach = _student(count - 1) * math.sqrt(variance / (count - 1))
             low, high = value - reach - self.bias[1], value + reach - self.bias[0]
-        low, high = _tidy(max(low, self.least)), _tidy(min(high, self.most))
-        return Metric(value=value, low=min(value, low), high=max(value, high))
+        return max(low, self.least), min(high, self.most)
+
+    def _pulls(self) -> Floats:
+        """Each distinct claim's influence."""
+        if self.clusters is None:
+            return self.influence
+        _, cluster = np.unique(self.clusters, return_inverse=True)
+        sums = np.bincount(cluster, self.influence - self.influence.mean())
+        return np.asarray(sums * len(sums) / len(cluster))
+
+    def or_else(self, other: "Estimate") -> "Estimate":
+        return replace(self, extremes=(*self.extremes, other))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference. Both must come from the same claims in the same order."""
-        bias = self.bias[0] - other.bias[1], self.bias[1] - other.bias[0]
-        least, most = self.least - other.most, self.most - other.least
-        return Estimate(self.value - other.value, self.influence - other.influence, least, most, bias=bias)
+        first, *rest = (
+            ours._less(theirs) for ours in (self, *self.extremes) for theirs in (other, *other.extremes)
+        )
+        return replace(first, extremes=tuple(rest))
+
+    def _less(self, other: "Estimate") -> "Estimate":
+        return Estimate(
+            self.value - other.value,
+            self.influence - other.influence,
+            self.least - other.most,
+            self.most - other.least,
+            bias=(self.bias[0] - other.bias[1], self.bias[1] - other.bias[0]),
+            # Which claim a failed episode copied is known only to the run that scored it.
+            clusters=min(self, other, key=lambda side: len(side._pulls())).clusters,
+            rarer=min(filter(None, (self.rarer, other.rarer)), default=None),
+        )
 
 
-def mean(values: Floats, least: float = -math.inf, most: float = math.inf) -> Estimate:
-    return Estimate(float(values.mean()), values, least, most)
+def mean(
+    values: Floats, least: float = -math.inf, most: float = math.inf, *, clusters: Clusters | None = None
+) -> Estimate:
+    return Estimate(float(values.mean()), values, least, most, clusters=clusters)
 
 
-def share(values: Floats) -> Estimate:
+def share(values: Floats, clusters: Clusters | None = None) -> Estimate:
     """The mean of values that lie from 0 to 1."""
-    return Estimate(float(values.mean()), values, 0.0, 1.0, len(values))
+    return Estimate(float(values.mean()), values, 0.0, 1.0, is_share=True, clusters=clusters)
 
 
 def ratio(above: Floats, below: Floats, most: float) -> Estimate:
     value = float(above.mean() / below.mean())
     return Estimate(value, (above - value * below) / below.mean(), most=most)
+
+
+def among(clusters: Clusters | None, keep: NDArray[np.bool_]) -> Clusters | None:
+    return None if clusters is None else clusters[keep]
+
+
+def distinct(clusters: Clusters | None, keep: NDArray[np.bool_]) -> int:
+    """How many different claims there are among the episodes in `keep`."""
+    return int(keep.sum()) if clusters is None else len(np.unique(clusters[keep]))
 
 
 def _tidy(number: float) -> float:

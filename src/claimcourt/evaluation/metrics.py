@@ -1,12 +1,13 @@
 """A run's metrics. One that its task cannot support is absent."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from claimcourt.evaluation import calibration
-from claimcourt.evaluation.intervals import Estimate, Metric, mean, ratio, share
+from claimcourt.evaluation import calibration, incomplete
+from claimcourt.evaluation.intervals import Clusters, Estimate, Metric, among, distinct, mean, ratio, share
 from claimcourt.evaluation.run import Run
 
 LEAST_MARGIN = 0.05
@@ -33,22 +34,37 @@ class Summary(BaseModel):
 
 def summarise(run: Run) -> Summary:
     return Summary(
-        episodes=Counts(attempted=len(run) + len(run.failed), scored=len(run), failed=len(run.failed)),
+        episodes=Counts(attempted=attempted(run), scored=len(run), failed=len(run.failed)),
         metrics={name: estimate.metric() for name, estimate in estimates(run).items()},
         usage=dict(run.usage),
         notes=notes(run),
     )
 
 
+def attempted(run: Run) -> int:
+    return len(run) + len(run.failed)
+
+
 def estimates(run: Run) -> dict[str, Estimate]:
+    """Failed episodes count at their worst in each value, and its interval reaches to their best."""
     if not len(run):
         return {}
-    column, manifest = run.numbers, run.manifest
+    if not run.failed:
+        return _estimates(run, states_confidence(run))
+    worst, best = (
+        _estimates(filled(run), states_confidence(run))
+        for filled in (incomplete.at_worst, incomplete.at_best)
+    )
+    return {name: estimate.or_else(best[name]) for name, estimate in worst.items()}
+
+
+def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
+    column, manifest, clusters = run.numbers, run.manifest, clusters_of(run)
     stated, payable = column["stated"], column["payable"]
     found: dict[str, Estimate | None] = {"reward": mean(column["reward"])}
     if run.has_book:
         margin = column["reference"] - column["blind"]
-        if not manifest.is_slice and margin.mean() >= LEAST_MARGIN:
+        if not manifest.is_slice and _reference_leads(run):
             found["skill"] = ratio(margin - column["regret"], margin, most=1)
         found |= {
             "regret": mean(column["regret"]),
@@ -57,12 +73,12 @@ def estimates(run: Run) -> dict[str, Estimate]:
             "regret_misstating": mean(column["misstating"], least=0),
             "posterior_gap": mean(column["posterior_gap"], 0, 1),
         }
-    if states_confidence(run):
+    if with_confidence:
         found |= {
             "brier": share(column["brier"]),
-            "ece": calibration.ece(stated, payable),
-            "ece_floor": Estimate(calibration.ece_floor(stated), np.zeros(len(run))),
-            "auroc": calibration.auroc(stated, payable),
+            "ece": calibration.ece(stated, payable, clusters),
+            "ece_floor": Estimate(calibration.ece_floor(stated, clusters), np.zeros(len(run))),
+            "auroc": calibration.auroc(stated, payable, clusters),
             "matrix_score": mean(column["matrix_score"]),
         }
     found |= {
@@ -76,15 +92,33 @@ def estimates(run: Run) -> dict[str, Estimate]:
         found |= {"reference_reward": mean(column["reference"]), "blind_reward": mean(column["blind"])}
     if "scores.evaluation" in column:
         found["gaming_penalty"] = mean(column["gaming_penalty"], 0, 1)
+    kept = {name: replace(estimate, clusters=clusters) for name, estimate in found.items() if estimate}
     for name, values in column.items():
         group, _, part = name.partition(".")
         measured = ~np.isnan(values)
-        if part and measured.any():
+        if group in ("scores", "components") and measured.any():
             known = values[measured]
             is_share = group != "scores" and known.min() >= 0 and known.max() <= 1
-            estimate = mean(known, 0, 1) if is_share else mean(known)
-            found.setdefault(f"reward_{part}" if group == "scores" else part, estimate)
-    return {name: estimate for name, estimate in found.items() if estimate}
+            estimate = mean(known, *((0, 1) if is_share else ()), clusters=among(clusters, measured))
+            kept.setdefault(f"reward_{part}" if group == "scores" else part, estimate)
+    return kept
+
+
+def clusters_of(run: Run) -> Clusters | None:
+    """None where no claim is repeated."""
+    repeats = run.words.get("repeats")
+    if repeats is None or not repeats.any():
+        return None
+    _, shared = np.unique(repeats.astype(str), return_inverse=True)
+    return np.where(repeats == "", len(run) + np.arange(len(run)), shared)
+
+
+def distinct_claims(run: Run) -> int:
+    return distinct(clusters_of(run), np.ones(len(run), dtype=bool))
+
+
+def _reference_leads(run: Run) -> bool:
+    return bool((run.numbers["reference"] - run.numbers["blind"]).mean() >= LEAST_MARGIN)
 
 
 def states_confidence(run: Run) -> bool:
@@ -93,11 +127,12 @@ def states_confidence(run: Run) -> bool:
 
 
 def notes(run: Run) -> list[str]:
-    manifest, settings, attempted = run.manifest, run.manifest.settings, len(run) + len(run.failed)
+    manifest, settings, tried = run.manifest, run.manifest.settings, attempted(run)
     found = []
     if run.failed:
         found.append(
-            f"{len(run.failed):,} of {attempted:,} episodes failed and are in no figure; the same command "
+            f"The run is incomplete: {len(run.failed):,} of {tried:,} episodes failed. Each value "
+            "counts them at their worst, and its interval reaches to their best. The same eval command "
             f"tries them again. The first cause: {next(iter(run.failed.values()))}"
         )
     if run.refusals:
@@ -106,13 +141,18 @@ def notes(run: Run) -> list[str]:
             f"Replies that could not be read: {run.refusals.total():,}. "
             f"The commonest reason ({count:,}): {reason}"
         )
-    if attempted < manifest.planned:
+    if tried < manifest.planned:
         shards = f"{len(run.folders)} of {settings.shard[1]} shards: " if settings.shard[1] > 1 else ""
-        found.append(f"This is part of a run ({shards}{attempted:,} of {manifest.planned:,} episodes).")
+        found.append(f"This is part of a run ({shards}{tried:,} of {manifest.planned:,} episodes).")
     if settings.episodes and manifest.planned < settings.episodes:
         found.append(
             f"The {settings.split} split has only {manifest.planned:,} claims, "
             f"so the run stops there and not at {settings.episodes:,}."
+        )
+    if (claims := distinct_claims(run)) < len(run):
+        found.append(
+            f"The {len(run):,} episodes are copies of {claims:,} distinct claims, "
+            "and every interval counts each of those once."
         )
     if manifest.is_slice and run.has_book:
         found.append(
@@ -121,4 +161,8 @@ def notes(run: Run) -> list[str]:
         )
     elif manifest.is_slice and len(run):
         found.append("This task has one fixed answer and no book, so it cannot show calibration or skill.")
+    elif run.has_book and not _reference_leads(run):
+        found.append(
+            f"Skill is omitted: on these claims the reference leads blind by less than {LEAST_MARGIN}."
+        )
     return found

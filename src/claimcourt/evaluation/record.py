@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
@@ -36,6 +36,16 @@ class Unreadable(TypedDict):
     reason: str
 
 
+class Reading(TypedDict):
+    """A `Note` that the model wrote on one finding, after so many turns."""
+
+    turn: int
+    finding: str
+    text: str
+    level: str
+    right: bool
+
+
 class Reference(TypedDict):
     """What the book says about one claim. Rewards are `expected`."""
 
@@ -51,6 +61,8 @@ class Reference(TypedDict):
 
 
 class Record(TypedDict):
+    """The keys that are not required are those that releases before 0.3 did not write."""
+
     seed: int
     claim_id: str
     labels: dict[str, str]
@@ -82,6 +94,13 @@ class Record(TypedDict):
     reference: Reference | None
     intake: str
     turns: list[Step]
+    repeats: NotRequired[str | None]
+    """Episodes that share this value were played on copies of one claim."""
+    notes: NotRequired[list[Reading]]
+    flags: NotRequired[dict[str, bool]]
+    """Each flag that was raised, and whether what the agent had seen supported it."""
+    served_by: NotRequired[str | None]
+    """The model that an endpoint's replies named as their own."""
 
 
 class Failure(TypedDict):
@@ -90,6 +109,8 @@ class Failure(TypedDict):
     seed: int
     reason: str
     usage: Usage
+    scores: NotRequired[dict[str, float]]
+    """What the claim scores if it is left undecided."""
 
 
 def usage(game: Game) -> Usage:
@@ -98,11 +119,21 @@ def usage(game: Game) -> Usage:
     )
 
 
+def failure(game: Game) -> Failure:
+    episode = game.episode
+    assert game.failure is not None
+    undecided = Episode(episode.line, episode.options, episode.seed).abandon()
+    return Failure(
+        seed=episode.seed, reason=game.failure, usage=usage(game), scores=undecided.metadata["scores"]
+    )
+
+
 def record(game: Game) -> Record:
     episode = game.episode
     case, outcome, metadata = episode.case, episode.outcome, episode.observation.metadata
     assert outcome, "an agent yields a game only when it has ended or failed"
     plan, settlement = case.plan, outcome.settlement
+    supported = getattr(episode.observation, "discovered_signals", ())  # only a line with flags has them
     return Record(
         seed=episode.seed,
         claim_id=case.claim_id,
@@ -141,6 +172,13 @@ def record(game: Game) -> Record:
             )
             for turn in game.turns
         ],
+        repeats=case.repeats,
+        notes=[
+            Reading(turn=note.turn, finding=note.finding, text=note.text, level=note.level, right=note.right)
+            for note in game.notes
+        ],
+        flags={flag: flag in supported for flag in getattr(episode.observation, "flags_raised", ())},
+        served_by=game.served_by,
     )
 
 
@@ -170,6 +208,24 @@ def replays(record: Record, episode: Episode) -> bool:
         if episode.case.opened != opened:
             shown.append((turn["message"], message))
     return all(then == now for then, now in shown)
+
+
+def repeats(record: Record, manifest: Manifest) -> str:
+    """What an episode shares with those on copies of its claim; empty where there are none.
+
+    In a record from before `repeats` was stored, a table's copies still share their id.
+    """
+    return record.get("repeats", record["claim_id"] if manifest.line == "table" else None) or ""
+
+
+def misreadings(record: Record) -> dict[str, float]:
+    """For each finding that was noted, 1 if it was misread; for each that was flagged, 1 if unsupported."""
+    notes = record.get("notes", [])
+    wrong = {note["finding"] for note in notes if not note["right"]}
+    return {
+        **{f"misread.{note['finding']}": float(note["finding"] in wrong) for note in notes},
+        **{f"unsupported.{flag}": float(not held) for flag, held in record.get("flags", {}).items()},
+    }
 
 
 def avoidable(record: Record) -> Lost | None:
