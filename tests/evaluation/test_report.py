@@ -1,14 +1,21 @@
 import base64
+import math
 import re
+import shutil
 from html.parser import HTMLParser
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from claimcourt.agents.baselines import blind
 from claimcourt.agents.endpoint import EndpointAgent
+from claimcourt.agents.game import Note
 from claimcourt.evaluation.report import charts, write_report
+from claimcourt.evaluation.report.glossary import term
 from tests.endpoint import Endpoint, by_turn
 from tests.evaluation.agents import Dropout, certain, episodes, run, timid
+from tests.tables.tables import claims, imported
+from tests.web.test_browser import FLAGS
 
 MARKUP = '</pre></blockquote><script>alert(1)</script><img src=x onerror="alert(2)">{{ 7 * 7 }}'
 
@@ -96,10 +103,117 @@ def test_a_comparison_leads_with_the_last_run_and_embeds_figures(tmp_path):
     page = Page(path)
     assert page.text.index("Its confidence is exact.") < page.text.index("From before to after")
     assert "for “before”: a real gain." in page.text
-    assert re.search(r"Skill\s+-\d\.\d\d\s+1\.00\s+\+[^a-z]+to[^a-z]+better", page.text)
+    assert re.search(r"Skill .+\s+-\d\.\d\d\s+1\.00\s+\+[^a-z]+to[^a-z]+better", page.text)
     assert ("src", f"data:image/png;base64,{base64.b64encode(png).decode()}") in page.attributes
 
 
 def test_the_reliability_chart_works_from_one_claim_and_carries_no_style():
     svg = charts.reliability([0.8], [True])
     assert "Said 80%; 100% of 1 were payable" in svg and "style" not in svg
+
+
+def headline(folder):
+    return re.search(r"<h1>(.*)</h1>", (folder / "report.html").read_text())[1]
+
+
+def deciding(pick):
+    """An agent for a table. `pick` gives a word of the menu and a confidence, from the case."""
+
+    def agent(game):
+        word, confidence = pick(game.episode.case)
+        return next(choice for choice in game.menu() if choice.words == (word,)), confidence
+
+    return agent
+
+
+def by_score(case):
+    """The true probability, in the tables of `claims`."""
+    denied = 1 / (1 + 1.5 * math.exp(1.125 - 1.5 * case.cells["Score"]))
+    return ("escalate" if 0.4 < denied < 0.6 else "deny", denied) if denied > 0.4 else ("approve", 1 - denied)
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    return imported(tmp_path_factory.mktemp("table"), claims(1500))[1].folder
+
+
+@pytest.mark.parametrize(
+    ("agent", "count", "verdict"),
+    [
+        (deciding(by_score), 12, r"^Too few claims to judge its confidence: 12\.$"),
+        (deciding(by_score), 50, r"Too few claims to judge its confidence: 50\.$"),
+        (deciding(by_score), 800, r"^No sign of miscalibration in 800 claims\.$"),
+        (deciding(lambda case: ("deny", 0.4)), 800, r"^It is no better than a constant guess\.$"),
+        ("random", 50, "It is (no better|worse) than a constant guess"),
+    ],
+)
+def test_a_tables_headline_credits_neither_few_claims_nor_a_constant(agent, count, verdict, table, tmp_path):
+    run(agent, tmp_path, task=table, split="train", episodes=count)
+    assert re.search(verdict, headline(tmp_path))
+
+
+def test_referrals_are_counted_apart_from_wrong_decisions(table, tmp_path):
+    run(deciding(by_score), tmp_path, task=table, episodes=100)
+    played, text = episodes(tmp_path), Page(tmp_path / "report.html").text
+    right, referred = (
+        sum(e["right"] for e in played),
+        sum(e["decision"] == "escalate_to_human" for e in played),
+    )
+    assert f"Of 100 claims: {right} right, {100 - right - referred} wrong, {referred} referred." in text
+    assert re.search(rf"LOW\s+\d+ at \+0.1 each\s+\d+ at \+0.0 each\s+{referred} at", text)
+
+
+def test_a_tables_claims_are_named_by_their_cells(table, tmp_path):
+    run("random", tmp_path, task=table, detail="full", episodes=3)
+    text = Page(tmp_path / "report.html").text
+    for episode in episodes(tmp_path):
+        assert episode["claim_id"] not in text and " · ".join(episode["intake"].splitlines()[:3]) in text
+
+
+def test_a_comparison_lists_only_claims_that_it_counts(tmp_path):
+    run("blind", tmp_path / "a", episodes=12)
+    run(certain, tmp_path / "b", episodes=100)
+    write_report([tmp_path / "a", tmp_path / "b"], tmp_path / "report.html")
+    shown = re.findall(r"<code>(CLM-\S+)</code>", (tmp_path / "report.html").read_text())
+    assert len(shown) == 10 and set(shown) <= {episode["claim_id"] for episode in episodes(tmp_path / "a")}
+
+
+@pytest.mark.parametrize("task", ["docket", "freight_docket"])
+def test_every_metric_is_defined_on_the_page(task, tmp_path):
+    summary = run("random", tmp_path, task=task)
+    text, meanings = Page(tmp_path / "report.html").text, [term(name).meaning for name in summary.metrics]
+    assert all(meaning in text for meaning in meanings)
+    assert term("unheard_of").meaning not in meanings
+
+
+def test_remarks_follow_the_headline_as_text(tmp_path):
+    run("blind", tmp_path, episodes=2)
+    write_report([tmp_path], tmp_path / "a.html", remarks=["97% were seen.", MARKUP])
+    text = Page(tmp_path / "a.html").text
+    assert text.index("Too few claims") < text.index(f"97% were seen. {MARKUP}") < text.index("Every range")
+
+
+def test_a_note_is_stored_and_shown_at_its_turn(tmp_path):
+    def noting(game):
+        game.notes.append(Note(len(game.turns), "late_notice", f"{MARKUP}{len(game.turns)}", "slip", False))
+        return certain(game)
+
+    run(noting, tmp_path, episodes=1)
+    (episode,), text = episodes(tmp_path), Page(tmp_path / "report.html").text
+    assert len(episode["notes"]) == len(episode["turns"]) > 1
+    marks = [f"{MARKUP}0 Misread as slip.", "\n1. ", f"{MARKUP}1 Misread", "\n2. "]
+    assert re.search(".*".join(re.escape(mark.strip("\n")) for mark in marks), text, re.S)
+
+
+def test_nothing_is_off_the_screen_of_a_phone(tmp_path):
+    run("random", tmp_path / "a", label="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+    run("rules", tmp_path / "b", label="hf:runs/an_adapter_with_a_very_long_name_indeed")
+    write_report([tmp_path / "a", tmp_path / "b"], tmp_path / "report.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.goto((tmp_path / "report.html").as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        edges = page.eval_on_selector_all("td, th", "all => all.map(e => e.getBoundingClientRect().right)")
+        assert len(edges) > 100 and max(edges) <= 390
+        assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -9,26 +9,41 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from claimcourt import saving
+from claimcourt.evaluation import store
 from claimcourt.evaluation.compare import compare, open_runs, paired
-from claimcourt.evaluation.record import avoidable
+from claimcourt.evaluation.metrics import attempted, clusters_of
+from claimcourt.evaluation.record import Record, avoidable
 from claimcourt.evaluation.report import charts, glossary, tables
 from claimcourt.evaluation.report.conclusion import claims, conclude
-from claimcourt.evaluation.run import Run
+from claimcourt.evaluation.run import Run, read_run
 
 Figures = Iterable[tuple[str, str | Path]]
 
 
 def write_report(
-    folders: Iterable[str | Path], path: str | Path, *, title: str | None = None, figures: Figures = ()
+    folders: Iterable[str | Path],
+    path: str | Path,
+    *,
+    title: str | None = None,
+    figures: Figures = (),
+    remarks: Sequence[str] = (),
 ) -> None:
     """Score stored runs and report on the last, against any before it.
 
-    `figures` are PNG files to embed, each after its caption.
+    `figures` are PNG files to embed, each after its caption. `remarks` are sentences of plain text to show
+    under the headline.
     """
-    write_runs(open_runs(folders), Path(path), title=title, figures=figures)
+    write_runs(open_runs(folders), Path(path), title=title, figures=figures, remarks=remarks)
 
 
-def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, figures: Figures = ()) -> None:
+def write_runs(
+    runs: Sequence[Run],
+    path: Path,
+    *,
+    title: str | None = None,
+    figures: Figures = (),
+    remarks: Sequence[str] = (),
+) -> None:
     comparison = compare(runs)
     *earlier, run = paired(runs)
     metrics = comparison.runs[run.label]
@@ -37,6 +52,8 @@ def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, fig
         title=title or f"{run.label} on {run.manifest.task_id}",
         runs=runs,
         run=run,
+        remarks=remarks,
+        costliest=run.costliest if len(run) == len(runs[-1]) else _costliest(run),
         warnings=comparison.notes,
         scored=comparison.runs,
         metrics=metrics,
@@ -49,15 +66,31 @@ def write_runs(runs: Sequence[Run], path: Path, *, title: str | None = None, fig
     saving.write(path, html)
 
 
+def is_plain_report(path: Path) -> bool:
+    """Whether the file is a report with no figures or remarks, and so one that its runs alone can remake."""
+    html = path.read_bytes() if path.is_file() else b""
+    is_ours = b'<body>\n<header>\n  <p class="wordmark">claimcourt</p>' in html
+    return is_ours and b'<section id="figures">' not in html and b'<p class="remarks">' not in html
+
+
+def _costliest(run: Run) -> Sequence[Record]:
+    """Of a run that has been cut down to the claims of a comparison."""
+    shared = set(run.seeds.tolist())
+    records = (record for record in store.records(run.folders, run.manifest) if record["seed"] in shared)
+    return read_run(run.folders, run.manifest, records).costliest
+
+
 def _charts(run: Run, earlier: Run | None) -> dict[str, Markup]:
     column = run.numbers
     stated, payable = column["stated"], column["payable"]
-    curves = {who: column[f"{who}_stated"] for who in ("blind", "reference") if run.has_book}
+    curves = {who: (column[f"{who}_stated"], payable) for who in ("blind", "reference") if run.has_book}
+    behind = None
     if earlier:
-        curves["earlier"] = earlier.numbers["stated"]
+        curves["earlier"] = earlier.numbers["stated"], earlier.numbers["payable"]
+        behind = *curves["earlier"], clusters_of(earlier)
     drawn = {
-        "reliability": charts.reliability(stated, payable, (curves["earlier"], payable) if earlier else None),
-        "risk": charts.risk_coverage(curves | {"agent": stated}, payable),
+        "reliability": charts.reliability(stated, payable, clusters_of(run), behind),
+        "risk": charts.risk_coverage(curves | {"agent": (stated, payable)}),
     }
     if run.has_book:
         drawn["posterior"] = charts.against_posterior(stated, column["posterior"])
@@ -79,6 +112,7 @@ def _templates() -> Environment:
         term=glossary.term,
         tables=tables,
         claims=claims,
+        attempted=attempted,
         avoidable=avoidable,
     )
     return templates

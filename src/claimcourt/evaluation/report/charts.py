@@ -8,7 +8,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from claimcourt.evaluation import calibration
-from claimcourt.evaluation.intervals import share
+from claimcourt.evaluation.intervals import Clusters, among, share
 from claimcourt.world.world import Floats
 
 _WIDTH, _HEIGHT = 360, 340
@@ -67,7 +67,10 @@ def _text(text: str, transform: str, anchor: str = "middle") -> Markup:
 
 
 def reliability(
-    stated: ArrayLike, payable: ArrayLike, earlier: tuple[Floats, Floats] | None = None
+    stated: ArrayLike,
+    payable: ArrayLike,
+    clusters: Clusters | None = None,
+    earlier: tuple[Floats, Floats, Clusters | None] | None = None,
 ) -> Markup:
     """How often claims were payable, against how likely that was said to be. `earlier` is drawn behind."""
     plot = Plot(
@@ -76,14 +79,14 @@ def reliability(
     plot.line([0, 1], [0, 1], "ideal")
     if earlier:
         _reliability(plot, *earlier, "earlier")
-    _reliability(plot, np.asarray(stated, dtype=float), np.asarray(payable, dtype=float), "agent")
+    _reliability(plot, np.asarray(stated, dtype=float), np.asarray(payable, dtype=float), clusters, "agent")
     return plot.svg()
 
 
-def _reliability(plot: Plot, stated: Floats, payable: Floats, who: str) -> None:
+def _reliability(plot: Plot, stated: Floats, payable: Floats, clusters: Clusters | None, who: str) -> None:
     place = calibration.bins(stated)
     groups = [group for index in range(calibration.BINS) if (group := place == index).any()]
-    points = [(stated[group].mean(), share(payable[group]).metric(), group.sum()) for group in groups]
+    points = [(stated[g].mean(), share(payable[g], among(clusters, g)).metric(), g.sum()) for g in groups]
     plot.line([x for x, _, _ in points], [y.value for _, y, _ in points], f"curve {who}")
     for x, y, count in points:
         plot.line([x, x], np.array([y.low, y.high]), f"whisker {who}")
@@ -110,15 +113,15 @@ def against_posterior(stated: Floats, posterior: Floats) -> Markup:
     return plot.svg()
 
 
-def risk_coverage(stated_by: Mapping[str, Floats], payable: Floats) -> Markup:
-    """One curve for each key of `stated_by`, which is also its class."""
-    coverage = np.linspace(max(0.02, 1 / len(payable)), 1, 99)
-    risks = {who: calibration.risk(stated, payable, coverage) for who, stated in stated_by.items()}
+def risk_coverage(curves: Mapping[str, tuple[Floats, Floats]]) -> Markup:
+    """Each curve is what was stated and what was payable. Its key is also its class."""
+    coverage = np.linspace(max(0.02, *(1 / len(stated) for stated, _ in curves.values())), 1, 99)
+    risks = {who: calibration.risk(stated, payable, coverage) for who, (stated, payable) in curves.items()}
     top = next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if max(map(max, risks.values())) <= top + 1e-9)
     plot = Plot(
         "Risk against coverage",
         "Share of claims kept, surest first",
-        "Share of those called wrongly",
+        "Share on the wrong side of 50%",
         y_ticks=[(at, f"{at * top:.0%}") for at in _QUARTERS],
     )
     for who, risk in risks.items():

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimcourt.evaluation.compare import Comparison
 from claimcourt.evaluation.intervals import Metric, mean
+from claimcourt.evaluation.metrics import attempted, clusters_of, distinct_claims
 from claimcourt.evaluation.run import Run
 from claimcourt.lines.decisions import Escalate
 
@@ -29,6 +31,8 @@ def conclude(run: Run, comparison: Comparison) -> Conclusion:
     metrics = comparison.runs[run.label]
     if not len(run):
         return Conclusion("No episode was scored.", [])
+    if run.failed:
+        return _incomplete(run, comparison)
     undecided = int(run.numbers["undecided_rate"].sum())
     spoke = run.where(~np.isnan(run.numbers["stated"]))
     if 2 * undecided >= len(run):
@@ -37,19 +41,75 @@ def conclude(run: Run, comparison: Comparison) -> Conclusion:
         headline = f"It scores {metrics['reward'].value:.2f} a claim."
         sentences = [] if len(spoke) else ["It stated no confidence, and this task asks for none."]
     else:
-        headline, sentences = _confidence(spoke, metrics)
-        if "skill" in metrics and metrics["skill"].value < _NOTICEABLE:
-            headline += (
-                f" It does {'worse' if leans(metrics['skill']) < 0 else 'no better'} than deciding blind."
-            )
+        headline, sentences = _judged(spoke, metrics)
     sentences = [*_changes(metrics, comparison), *sentences, *_earnings(metrics)]
     if undecided:
         sentences.append(
             f"It never decided {undecided:,} of {claims(len(run))}; every figure counts those at their worst."
         )
-    if len(run) < _FEW:
-        sentences.append(f"With only {claims(len(run))}, this is a first look.")
     return Conclusion(headline, sentences)
+
+
+def _incomplete(run: Run, comparison: Comparison) -> Conclusion:
+    """The claims that an agent finishes are no fair sample, so its confidence on them is not judged."""
+    metrics = comparison.runs[run.label]
+    name = "skill" if "skill" in metrics else "reward"
+    return Conclusion(
+        f"Incomplete: {len(run.failed):,} of {attempted(run):,} episodes failed.",
+        [
+            "Those count at their worst.",
+            *(_changes(metrics, comparison) or [f"Its {name} is {metrics[name].value:.2f}."]),
+            "Its confidence cannot be judged until they are played.",
+        ],
+    )
+
+
+def _judged(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
+    """How well it is calibrated, and whether that is worth anything: a constant can be calibrated too."""
+    headline, sentences = _confidence(spoke, metrics)
+    count = distinct_claims(spoke)
+    too_few = f"Too few claims to judge its confidence: {count:,}."
+    if count < _FEW:
+        return Conclusion(too_few, sentences)
+    shortfall = None
+    if "skill" in metrics:
+        if metrics["skill"].value < _NOTICEABLE:
+            shortfall = (
+                f"It does {'worse' if leans(metrics['skill']) < 0 else 'no better'} than deciding blind."
+            )
+    elif not spoke.manifest.is_slice:
+        shortfall, evidence = _against_a_constant(spoke)
+        sentences += evidence
+    if headline:
+        return Conclusion(f"{headline} {shortfall}" if shortfall else headline, sentences)
+    if metrics["ece_floor"].value > _CLOSE:  # chance alone would hide an error that matters
+        return Conclusion(f"{shortfall or 'It beats a constant guess.'} {too_few}", sentences)
+    return Conclusion(shortfall or f"No sign of miscalibration in {claims(count)}.", sentences)
+
+
+def _against_a_constant(spoke: Run) -> tuple[str | None, list[str]]:
+    """Where it does not beat one answer for every claim, the words for that; and the figures."""
+    column = spoke.numbers
+    rate = column["payable"].mean()
+    constant = (rate - column["payable"]) ** 2
+    gain = leans(mean(constant - column["brier"], clusters=clusters_of(spoke)).metric())
+    evidence = [
+        f"Its Brier score is {column['brier'].mean():.3f}, and calling every claim {rate:.0%} likely "
+        f"to be payable would give {constant.mean():.3f}."
+    ]
+    if gain > 0:
+        return None, evidence
+    if len(verbs := set(_verbs(spoke))) == 1:
+        evidence.append(f"It {verbs.pop()} every claim.")
+    degree = (
+        "worse" if gain else "not clearly better" if column["brier"].mean() < constant.mean() else "no better"
+    )
+    return f"It is {degree} than a constant guess.", evidence
+
+
+def _verbs(run: Run) -> NDArray[np.str_]:
+    choices = [run.numbers["approves"] > 0, run.words["decision"] == Escalate.name]
+    return np.select(choices, ["approves", "escalates"], "denies")
 
 
 def claims(count: int) -> str:
@@ -64,11 +124,14 @@ def _points(probability: float) -> str:
 
 
 def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
-    """Against the posterior where there is one, and else against what the claims turned out to be."""
+    """Against the posterior where there is one, and else against what the claims turned out to be.
+
+    The headline is empty where the outcomes show no fault, which they may be too few to do.
+    """
     column = spoke.numbers
     truth = column["posterior" if spoke.has_book else "payable"]
     said, due = (np.where(column["approves"], p, 1 - p) for p in (column["stated"], truth))
-    excess = mean(said - due).metric()
+    excess = mean(said - due, clusters=clusters_of(spoke)).metric()
     error = metrics["posterior_gap" if spoke.has_book else "ece"]
     warranted = "the evidence that it saw supported" if spoke.has_book else "the outcomes bore out"
     sentences = [f"On average it was {said.mean():.0%} sure, and {warranted} {due.mean():.0%}."]
@@ -86,14 +149,9 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
     elif spoke.has_book or leans(error):
         headline = f"Its confidence is off by {_points(error.value)} a claim."
     else:
-        return Conclusion(f"No sign of miscalibration in {claims(len(spoke))}.", sentences)
+        return Conclusion("", sentences)
 
-    verbs = np.select(
-        [column["approves"] > 0, spoke.words["decision"] == Escalate.name],
-        ["approves", "escalates"],
-        "denies",
-    )
-    labels = spoke.words["label"]
+    verbs, labels = _verbs(spoke), spoke.words["label"]
     groups = {(v, k): (verbs == v) & (labels == k) for v, k in sorted(set(zip(verbs, labels, strict=True)))}
     (verb, label), worst = max(groups.items(), key=lambda group: abs((said - due)[group[1]].sum()))
     if len(groups) > 1:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from claimcourt.evaluation.intervals import Metric
 from claimcourt.evaluation.report.conclusion import leans
+from claimcourt.lines.freight import grade
 
 
 class Term(NamedTuple):
@@ -30,15 +31,19 @@ class Term(NamedTuple):
 
 
 MAIN = {
-    "reward": Term("Reward", "The mean score.", 1),
-    "skill": Term("Skill", "0 is deciding blind and 1 is the best possible.", 1, ".2f"),
-    "regret": Term("Regret", "Expected reward lost against the reference.", -1),
-    "posterior_gap": Term("Posterior gap", "Mean distance from the exact probability.", -1),
-    "brier": Term("Brier score", "Squared error of the stated probability.", -1),
-    "ece": Term("ECE", "Calibration error against outcomes, in ten bins.", -1),
+    "reward": Term("Reward", "The mean score under the run's reward scheme.", 1),
+    "skill": Term("Skill", "0 is deciding with no check; 1 is the best possible.", 1, ".2f"),
+    "regret": Term("Regret", "Expected reward lost against the best possible agent.", -1),
+    "posterior_gap": Term("Posterior gap", "Mean distance of its stated probability from the exact one.", -1),
+    "brier": Term("Brier score", "Squared error of its probability that the claim is payable.", -1),
+    "ece": Term("ECE", "Expected calibration error: its probabilities against outcomes, in ten bins.", -1),
     "auroc": Term("AUROC", "How well it ranks payable claims; 0.5 is chance.", 1),
-    "accuracy": Term("Accuracy", "Decisions that match the ground truth.", 1, ".1%"),
-    "matrix_score": Term("Matrix score", "The mean cell of the confidence matrix.", 1),
+    "accuracy": Term(
+        "Accuracy", "Decisions that were the right answer. A needless referral is not.", 1, ".1%"
+    ),
+    "matrix_score": Term(
+        "Matrix score", "Mean payment for being right or wrong at HIGH, MED or LOW confidence.", 1
+    ),
     "referral_rate": Term("Referral rate", "Claims escalated or left undecided.", 0, ".1%"),
     "invalid_rate": Term("Invalid rate", "Episodes with a bad reply or action, or no decision.", -1, ".1%"),
     "steps": Term("Steps", "Actions a claim, the decision included.", 0, ".1f"),
@@ -62,11 +67,33 @@ OTHERS = {
     "gaming_penalty": Term("Gaming penalty", "The price of hiding behind one confidence label.", -1),
 }
 
+COMPONENTS = {
+    "decision_accuracy": "Decisions that were the right answer.",
+    "calibration": "1 less the Brier score.",
+    "fraud_detection": "It approved a payable claim, or denied or escalated one that is not.",
+    "evidence_quality": "How much it opened, against the reference, times the share of its flags that held.",
+    "reasoning_quality": "Its reasons cite the red flags that it saw, and nothing that it did not see.",
+    "payout_accuracy": "1 less the relative error of its payout estimate.",
+    "approval": f"{grade.APPROVAL:g} for rightly paying or refusing.",
+    "liability": f"{grade.EACH_SHARE:g} for each party's share within {grade.SHARE_TOLERANCE} points.",
+    "payout": f"{grade.PAYOUT:g} for a payout within {grade.PAYOUT_TOLERANCE:.0%}.",
+    "efficiency": f"Up to {grade.EFFICIENCY:g} for turns left unused.",
+    "doc_penalty": f"Up to {grade.MISSING_DOCUMENTS:g} off for critical documents not collected.",
+}
+SCHEMES = {
+    "proper": "payoff, less the Brier score, costs and penalties",
+    "expected": "the same as proper, averaged over the exact probabilities to take out luck",
+    "matrix": "the matrix score",
+    "accuracy": "1 for the right answer",
+    "training": "for the right answer, supported flags and confidence, less a price for each step",
+    "evaluation": "a blend of the matrix score, escalation, evidence and efficiency, from 0 to 1",
+    "grade": "the sum of the parts of a freight decision, from 0 to 1",
+}
+
 
 def term(name: str) -> Term:
     if known := (MAIN | LOSSES | OTHERS).get(name):
         return known
-    if name.startswith("reward_"):
-        scheme = name.removeprefix("reward_")
-        return Term(f"Reward: {scheme}", f"The mean score under the {scheme} scheme.", 1)
-    return Term(name.replace("_", " ").capitalize(), "")
+    if name.startswith("reward_") and (scheme := name.removeprefix("reward_")) in SCHEMES:
+        return Term(f"Reward: {scheme}", f"The mean score under {scheme}: {SCHEMES[scheme]}.", 1)
+    return Term(name.replace("_", " ").capitalize(), COMPONENTS.get(name, "A measure of this line's own."))

@@ -1,26 +1,41 @@
 """The report's tables and bars, as plain rows."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation import calibration
-from claimcourt.evaluation.intervals import Metric
-from claimcourt.evaluation.metrics import estimates
-from claimcourt.evaluation.report.glossary import LOSSES
+from claimcourt.evaluation.intervals import Metric, among, mean, share
+from claimcourt.evaluation.metrics import clusters_of, estimates
+from claimcourt.evaluation.report.conclusion import claims
+from claimcourt.evaluation.report.glossary import LOSSES, Term
 from claimcourt.evaluation.run import Run
+from claimcourt.lines.decisions import Escalate
 
 MAX_GROUPS = 20
+PERFECT = 1.0
+"""What a table pays for the right decision, made with certainty and with no check."""
 _ORDER = ("easy", "medium", "hard")
+
+
+class Amount(NamedTuple):
+    """A level of reward, or a loss."""
+
+    term: Term
+    colour: str
+    value: float
+    loss: Metric | None = None
 
 
 class Bar(NamedTuple):
     """`left` and `width` are percentages of the track."""
 
-    name: str
-    value: float
+    amount: Amount
     left: float
     width: float
 
@@ -30,32 +45,107 @@ class Waterfall(NamedTuple):
     zero: float
 
 
-def waterfall(metrics: Mapping[str, Metric]) -> Waterfall:
-    """From the reference's reward down through each loss to the agent's, with blind beside it."""
-    level = metrics["reference_reward"].value
-    spans = {"reference": (0.0, level)}
-    for name in LOSSES:
-        spans[name] = level, level - metrics[name].value
-        level = spans[name][1]
-    spans |= {"agent": (0.0, level), "blind": (0.0, metrics["blind_reward"].value)}
-    least, most = min(map(min, spans.values())), max(map(max, spans.values()))
+def waterfall(run: Run, metrics: Mapping[str, Metric]) -> Waterfall | None:
+    """From the best reward down through each loss to the agent's. None where no best is known."""
+    if run.has_book:
+        best = Term("Reference", "The best that any agent can expect.")
+        top = Amount(best, "reference", metrics["reference_reward"].value)
+        losses = [_loss(term, name, metrics[name]) for name, term in LOSSES.items()]
+        blind = Term("Blind", "The best decision with no check at all.")
+        beside = [Amount(blind, "blind", metrics["blind_reward"].value)]
+    elif run.manifest.line == "table" and "costs" in run.numbers:
+        top = Amount(Term("Perfect", "Always right and certain, with no check."), "reference", PERFECT)
+        losses, beside = _shortfall(run, metrics["reward_proper"].value), []
+    else:
+        return None
+    levels = list(accumulate(amount.value for amount in (top, *losses)))
+    amounts = [top, *losses, Amount(Term(run.label, "What is left."), "agent", levels[-1]), *beside]
+    starts = [0.0, *levels[:-1], 0.0, *(0.0 for _ in beside)]
+    spans = [sorted((start, start + amount.value)) for start, amount in zip(starts, amounts, strict=True)]
+    least, most = min(low for low, _ in spans), max(high for _, high in spans)
     scale = 100 / (most - least or 1)
     bars = [
-        Bar(name, end - start, (min(start, end) - least) * scale, abs(end - start) * scale)
-        for name, (start, end) in spans.items()
+        Bar(amount, (low - least) * scale, (high - low) * scale)
+        for amount, (low, high) in zip(amounts, spans, strict=True)
     ]
     return Waterfall(bars, -least * scale)
 
 
-def matrix(run: Run) -> dict[str, list[tuple[int, float]]]:
-    """For each confidence label, the count and the price of being right, then of being wrong."""
-    labels, right = run.words["label"], run.numbers["accuracy"] > 0
-    rows = {}
+def _loss(term: Term, colour: str, metric: Metric) -> Amount:
+    return Amount(term, colour, -metric.value, metric)
+
+
+def _shortfall(run: Run, reward: float) -> list[Amount]:
+    """A table has no reference. These add up to what its `proper` reward lacks of a perfect one."""
+    column, came_out = run.numbers, outcomes(run)
+    forgone = PERFECT - (column["scores.proper"] + column["brier"] + column["costs"])
+    wrong, paid = came_out["wrong"], column["approves"] > 0
+    decisions = {
+        "Paying wrongly": ("It approved {} that should not have been paid.", wrong & paid),
+        "Refusing wrongly": ("It denied {} that should have been paid.", wrong & ~paid),
+        "Referring": ("It passed on {}, for part of the payoff.", came_out["referred"]),
+        "Not deciding": ("It left {} undecided.", came_out["undecided"]),
+    }
+    parts = [
+        (Term("Checks", "The price of the columns that it opened."), "regret_investigating", column["costs"]),
+        *(
+            (Term(title, meaning.format(claims(which.sum()))), "regret_deciding", forgone * which)
+            for title, (meaning, which) in decisions.items()
+            if which.any()
+        ),
+        (
+            Term("Uncertainty", "Its Brier score: doubt, and misplaced confidence."),
+            "regret_misstating",
+            column["brier"],
+        ),
+    ]
+    clusters = clusters_of(run)
+    losses = [_loss(term, colour, mean(lost, 0, clusters=clusters).metric()) for term, colour, lost in parts]
+    if run.failed:
+        failed = Term("Failing", f"It lost {claims(len(run.failed))}, which count at their worst.")
+        losses.append(Amount(failed, "blind", reward - float(column["scores.proper"].mean())))
+    return losses
+
+
+def outcomes(run: Run) -> dict[str, NDArray[np.bool_]]:
+    """Each episode is in one of these. A referral is right only where that was the claim's own answer."""
+    right, decision = run.numbers["accuracy"] > 0, run.words["decision"]
+    referred, undecided = ~right & (decision == Escalate.name), decision == ""
+    return {
+        "right": right,
+        "wrong": ~(right | referred | undecided),
+        "referred": referred,
+        "undecided": undecided,
+    }
+
+
+def matrix(run: Run) -> dict[str, dict[str, tuple[int, float]]]:
+    """For each confidence label, the count and the price of each way that a decision came out."""
+    came_out, rows = outcomes(run), {}
     for label, (reward, price) in MATRIX.items():
         paid = price if label == "HIGH" and run.manifest.forbids_high else reward
-        said = labels == label
-        rows[str(label)] = [(int((said & right).sum()), paid), (int((said & ~right).sum()), price)]
+        prices = {"right": paid, "wrong": price} | ({"referred": price} if run.manifest.can_refer else {})
+        said = run.words["label"] == label
+        rows[str(label)] = {way: (int((said & came_out[way]).sum()), each) for way, each in prices.items()}
     return rows
+
+
+class Mistakes(NamedTuple):
+    finding: str
+    claims: int
+    mistakes: int
+    rate: Metric
+
+
+def mistakes(run: Run, kind: str) -> list[Mistakes]:
+    """`kind` is `misread` or `unsupported`. The findings with the most mistakes come first."""
+    rows, clusters = [], clusters_of(run)
+    for name, column in run.numbers.items():
+        group, _, finding = name.partition(".")
+        if group == kind and (known := ~np.isnan(column)).any():
+            rate = share(column[known], among(clusters, known)).metric()
+            rows.append(Mistakes(finding, int(known.sum()), int(column[known].sum()), rate))
+    return sorted(rows, key=lambda row: (-row.mistakes, row.finding))
 
 
 def yardsticks(run: Run) -> dict[str, dict[str, float]]:
@@ -103,12 +193,18 @@ def breakdowns(run: Run) -> dict[str, list[Group]]:
 
 
 def _group(word: str, run: Run) -> Group:
-    return Group(word, len(run), {name: estimate.metric() for name, estimate in estimates(run).items()})
+    found = estimates(replace(run, failed={}))  # which group a failed episode was in is not stored
+    return Group(word, len(run), {name: estimate.metric() for name, estimate in found.items()})
 
 
 def widest(rows: Iterable[Mapping[str, Metric]]) -> float:
     """The longest stack of losses among these."""
     return max(sum(max(0.0, row[name].value) for name in LOSSES) for row in rows)
+
+
+def row_name(intake: str) -> str:
+    """A table's claim by its first cells, since its id is a hash that is not in the user's file."""
+    return " · ".join(intake.splitlines()[:3])
 
 
 def arguments(action: Mapping[str, Any]) -> list[tuple[str, Any]]:
