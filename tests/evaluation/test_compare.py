@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -67,6 +69,6 @@ def test_two_runs_of_one_agent_are_named_by_their_folders(tmp_path):
 def test_a_folder_of_a_later_format_is_refused(tmp_path):
     run("blind", tmp_path, episodes=2)
     manifest = tmp_path / "run.json"
-    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     with pytest.raises(ClaimcourtError, match="cannot be read by this version: format"):
         open_runs([tmp_path])

@@ -18,7 +18,7 @@ from claimcourt.evaluation.run import Run, read_run
 
 # These change who plays, what it is shown or how long it goes on, and leave each seed's claim as it is.
 _FREE = (
-    "agent", "weights", "code", "mode", "endpoint", "native_tools", "temperature", "max_tokens",
+    "agent", "weights", "mode", "endpoint", "native_tools", "temperature", "max_tokens",
     "detail", "manual", "episodes", "shard",
 )  # fmt: skip
 

@@ -7,7 +7,7 @@ from typing_extensions import NotRequired, TypedDict
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
 from claimcourt.env.episode import Episode
-from claimcourt.evaluation.manifest import Manifest
+from claimcourt.evaluation.manifest import TABLE, Manifest
 from claimcourt.evaluation.regret import Lost, lost, turns_spent
 from claimcourt.lines.types import Settlement
 from claimcourt.world.confidence import Label
@@ -99,8 +99,6 @@ class Record(TypedDict):
     notes: NotRequired[list[Reading]]
     flags: NotRequired[dict[str, bool]]
     """Each flag that was raised, and whether what the agent had seen supported it."""
-    served_by: NotRequired[str | None]
-    """The model that an endpoint's replies named as their own."""
 
 
 class Failure(TypedDict):
@@ -178,7 +176,6 @@ def record(game: Game) -> Record:
             for note in game.notes
         ],
         flags={flag: flag in supported for flag in getattr(episode.observation, "flags_raised", ())},
-        served_by=game.served_by,
     )
 
 
@@ -215,7 +212,7 @@ def repeats(record: Record, manifest: Manifest) -> str:
 
     In a record from before `repeats` was stored, a table's copies still share their id.
     """
-    return record.get("repeats", record["claim_id"] if manifest.line == "table" else None) or ""
+    return record.get("repeats", record["claim_id"] if manifest.line == TABLE else None) or ""
 
 
 def misreadings(record: Record) -> dict[str, float]:

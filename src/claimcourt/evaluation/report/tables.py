@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation import calibration
 from claimcourt.evaluation.intervals import Metric, among, mean, share
+from claimcourt.evaluation.manifest import TABLE
 from claimcourt.evaluation.metrics import clusters_of, estimates
 from claimcourt.evaluation.report.conclusion import claims
 from claimcourt.evaluation.report.glossary import LOSSES, Term
@@ -53,7 +54,7 @@ def waterfall(run: Run, metrics: Mapping[str, Metric]) -> Waterfall | None:
         losses = [_loss(term, name, metrics[name]) for name, term in LOSSES.items()]
         blind = Term("Blind", "The best decision with no check at all.")
         beside = [Amount(blind, "blind", metrics["blind_reward"].value)]
-    elif run.manifest.line == "table" and "costs" in run.numbers:
+    elif run.manifest.line == TABLE and "costs" in run.numbers:
         top = Amount(Term("Perfect", "Always right and certain, with no check."), "reference", PERFECT)
         losses, beside = _shortfall(run, metrics["reward_proper"].value), []
     else:
