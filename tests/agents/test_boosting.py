@@ -20,7 +20,8 @@ def metrics(task, out):
 
 @pytest.mark.skipif(not TSA, reason="set TSA_CLAIMS to the table that docs/own-claims.md names")
 def test_it_ranks_the_tsa_claims_without_their_leak(tmp_path):
-    result, line = imported(tmp_path, TSA, label="Disposition", unpayable=["Deny"])
+    paid = ["Approve in Full", "Settle"]
+    result, line = imported(tmp_path, TSA, label="Disposition", unpayable=["Deny"], payable=paid)
     assert "gives the label away" in result.left_out["Close Amount"]
     assert result.train + result.test == 6_601
     assert metrics(line.folder, tmp_path / "run")["auroc"].value >= 0.68

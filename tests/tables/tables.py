@@ -3,9 +3,13 @@
 import csv
 import random
 from datetime import date, timedelta
+from pathlib import Path
 
 from claimcourt.lines.table.line import TableLine
 from claimcourt.tables.importing import import_table
+
+CASES = Path(__file__).with_name("cases")
+"""Invented tables, each with a fault that real ones have."""
 
 
 def claims(count=300, unpayable=0.4, seed=0):

@@ -54,6 +54,11 @@ def test_bare_digits_are_a_date_only_where_the_name_says_so(typed):
     assert [reading.values[0] for reading in readings.values()] == [datetime(2015, 5, 28), int(typed)]
 
 
+@pytest.mark.parametrize("time", [" - 3:00 PM", " at 3 p.m.", ", 15h00", " 15.00.00", "T15:00Z", " @ 3pm"])
+def test_a_time_may_follow_a_date(time):
+    assert read(x=[f"2/15/24{time}"]) == [datetime(2024, 2, 15, 15)]
+
+
 def test_the_accounting_format_writes_zero_as_a_dash():
     assert read(x=[" $ 1,742.69 ", " $ -   ", "-"]) == [1742.69, 0, None]
 

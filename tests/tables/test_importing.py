@@ -10,6 +10,7 @@ import xlsxwriter
 
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.table.store import CLAIM, PAYABLE, TEST
+from claimcourt.tables.importing import import_table
 from claimcourt.tables.sheet import Hints
 from tests.tables.tables import claims, imported, save
 
@@ -106,16 +107,25 @@ def test_a_blank_label_can_mean_paid(tmp_path, clean):
     assert imported(tmp_path, rows, payable=[""])[1].rows.equals(clean)
 
 
-def test_a_label_that_sounds_like_a_refusal_is_never_taken_for_payable(tmp_path):
-    rows = [*ROWS, ROWS[0] | {"Outcome": "Rejected - late"}]
-    with pytest.raises(ClaimcourtError, match=r"'Rejected - late' .* --unpayable"):
-        imported(tmp_path, rows)
-    assert imported(tmp_path, rows, payable=["rejected - late"])[0].labels[-1].meaning == "payable"
+@pytest.mark.parametrize("name", ["cp1521x", "hex"])
+def test_an_unknown_encoding_is_not_ignored(name):
+    with pytest.raises(ClaimcourtError, match=f"Unknown encoding '{name}'"):
+        Hints(encoding=name)
 
 
-def test_an_unknown_encoding_is_not_ignored():
-    with pytest.raises(ClaimcourtError, match="Unknown encoding 'cp1521x'"):
-        Hints(encoding="cp1521x")
+def test_a_named_encoding_is_obeyed_though_one_byte_is_bad(tmp_path):
+    path = save(tmp_path / "a.csv", ROWS)
+    path.write_bytes(path.read_bytes().replace(b"Pune", b"Pun\xe9", 1))
+    result, line = imported(tmp_path, path, hints=Hints(encoding="utf-8"))
+    assert set(line.rows["Town"]) == {"Pune", "Pun\ufffd", "Delhi, North", "Besançon"}
+    assert result.notes == ["Characters that are not utf-8, and were read as \ufffd: 1."]
+
+
+def test_no_table_takes_the_name_of_a_built_in_task(tmp_path):
+    with pytest.raises(ClaimcourtError, match="built-in task"):
+        import_table(
+            save(tmp_path / "a.csv", ROWS), tmp_path / "docket", label="Outcome", unpayable=["Denied"]
+        )
 
 
 def test_a_cell_that_cannot_be_read_is_named(tmp_path):

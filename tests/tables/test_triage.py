@@ -10,7 +10,7 @@ from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.tables.triage import triage
 from tests.cli.commands import claimcourt
 from tests.endpoint import Endpoint
-from tests.tables.tables import claims, imported, save
+from tests.tables.tables import CASES, claims, imported, save
 
 NEW = [{name: cell for name, cell in row.items() if name != "Outcome"} for row in claims(40, seed=1)]
 
@@ -177,3 +177,87 @@ def test_a_training_runs_own_evaluation_is_of_the_adapter_beside_it(folder, tmp_
     (tmp_path / "model" / CARD).write_text(card.model_dump_json())
     with pytest.raises(ClaimcourtError, match="fitted on another import"):
         triage(after, tmp_path / "triage")
+
+
+def boosted(folder, table, **options):
+    _, line = imported(folder, table, **options)
+    evaluate(load_agent("boosting"), Settings(agent="boosting", task=str(line.folder)), folder / "run")
+    return folder / "run"
+
+
+def test_copies_behind_an_index_certify_nothing(tmp_path):
+    run = boosted(tmp_path, CASES / "index_hides_repeats.csv", label="Fraud", unpayable=["1"])
+    result = triage(run, tmp_path, max_error=0.1)
+    assert (result.claims, result.threshold) == (15, None)
+
+
+def test_where_fraud_is_rare_the_limit_is_lower_and_one_that_needs_no_screening_is_refused(tmp_path):
+    run = boosted(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"], date="Received")
+    result = triage(run, tmp_path, claims=CASES / "rare_fraud_new.csv")
+    assert result.max_error == pytest.approx(result.unpayable_rate / 2, rel=0.05)
+    assert (result.threshold, result.new_claims.approve) == (None, 0)
+    with pytest.raises(ClaimcourtError, match="5% needs no screening"):
+        triage(run, tmp_path / "lax", max_error=0.05)
+
+
+def test_the_limit_is_five_percent_where_many_claims_are_unpayable(folder, tmp_path):
+    assert triage(folder / "run", tmp_path).max_error == 0.05
+
+
+def test_paying_everything_is_not_certified_because_the_latest_claims_are_cleaner(tmp_path):
+    rows = [row | {"Outcome": "Paid"} if row["Day"].month > 8 else row for row in claims(720)]
+    with pytest.raises(ClaimcourtError, match=r"needs no screening.* 0% of the test claims"):
+        triage(boosted(tmp_path, rows, date="Day", keep=["Day"]), tmp_path)
+
+
+def test_an_estimated_payout_is_the_amount(tmp_path):
+    run = boosted(tmp_path, CASES / "payout.csv", label="fraud", unpayable=["1"])
+    assert triage(run, tmp_path, claims=CASES / "payout_new.csv").money.column == "est_payout"
+    assert decisions(tmp_path)[0]["note"] == "'est_payout' is above that of any past claim"
+
+
+@pytest.mark.parametrize("options", [{}, {"amount": "Betrag", "drop": ["Betrag"]}], ids=["unknown", "hidden"])
+def test_a_huge_claim_goes_to_a_person_whatever_its_column_is_called(tmp_path, options):
+    rows = [{"Betrag": row.pop("Amount"), "Year": 2023 + i % 2} | row for i, row in enumerate(claims(900))]
+    run, safe = boosted(tmp_path, rows, **options), rows[0] | {"Score": -2, "Year": 2025}
+    triage(run, tmp_path, max_error=0.25, claims=save(tmp_path / "new.csv", [safe, safe | {"Betrag": 10**6}]))
+    assert [(row["decision"], row["note"][:8]) for row in decisions(tmp_path)] == [
+        ("approve", ""),
+        ("review", "'Betrag'"),
+    ]
+
+
+def test_decisions_are_replaced_only_by_those_on_the_same_claims(folder, tmp_path):
+    run, new, written = folder / "run", tmp_path / "new.csv", tmp_path / "decisions.csv"
+    triage(run, tmp_path, claims=save(new, NEW[:20]))
+    triage(run, tmp_path, claims=save(tmp_path / "copy.csv", NEW[:20]), max_error=0.2)
+    yesterday = written.read_bytes()
+    for today in (save(new, NEW[20:]), None, written):
+        with pytest.raises(ClaimcourtError, match="not its repeat"):
+            triage(run, tmp_path, claims=today)
+    assert written.read_bytes() == yesterday
+    written.write_bytes(yesterday.replace(b"review", b"paid after a call"))
+    with pytest.raises(ClaimcourtError, match="has your edits"):
+        triage(run, tmp_path, claims=tmp_path / "copy.csv")
+
+
+def test_a_certificate_of_format_1_is_known_as_ours_and_its_decisions_are_kept(folder, tmp_path):
+    new = save(tmp_path / "new.csv", NEW[:2])
+    fields = triage(folder / "run", tmp_path, claims=new).model_dump(
+        exclude={"unpayable_rate": True, "new_claims": {"claims_digest", "decisions_digest"}}
+    )
+    (tmp_path / "triage.json").write_text(json.dumps(fields | {"format": 1}))
+    with pytest.raises(ClaimcourtError, match="not its repeat"):
+        triage(folder / "run", tmp_path, claims=new)
+
+
+def test_a_run_with_failed_episodes_certifies_nothing(folder, tmp_path):
+    run = play(folder, tmp_path / "run", episodes=5)
+    *scored, last = (run / "episodes.jsonl").read_text().splitlines(keepends=True)
+    lost = json.loads(last)
+    failure = {"seed": lost["seed"], "reason": "timed out", "usage": lost["usage"]}
+    (run / "failures.jsonl").write_text(json.dumps(failure) + "\n")
+    assert triage(run, tmp_path).threshold is None  # it was played again since
+    (run / "episodes.jsonl").write_text("".join(scored))
+    with pytest.raises(ClaimcourtError, match="1 failed episodes"):
+        triage(run, tmp_path)

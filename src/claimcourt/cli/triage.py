@@ -18,8 +18,12 @@ def command(
     run: Annotated[Path, typer.Argument(help="The folder of an eval run on an imported table.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     max_error: Annotated[
-        float, Option(help="The most that may be unpayable, of the claims approved.")
-    ] = 0.05,
+        float | None,
+        Option(
+            help="The most that may be unpayable, of the claims approved.",
+            show_default="0.05, or half the table's own rate if that is less",
+        ),
+    ] = None,
     claims: Annotated[Path | None, Option(metavar="TABLE", help="New claims to approve or refer.")] = None,
     task: Annotated[Path | None, Option(metavar="DIR", help="The imported table, if it has moved.")] = None,
     base_url: Annotated[str | None, Option(help="openai: the endpoint that the run used.")] = None,
@@ -30,11 +34,13 @@ def command(
 ) -> None:
     """Certify the probability above which claims can be approved without a person."""
     with needs_extra("tables"):
+        from claimcourt.tables.output import CERTIFICATE, DECISIONS
         from claimcourt.tables.sheet import Hints
-        from claimcourt.tables.triage import CERTIFICATE, DECISIONS, triage
+        from claimcourt.tables.triage import triage
 
     hints = Hints(sheet, encoding, decimal, dates)
     result = triage(run, out, max_error=max_error, claims=claims, task=task, base_url=base_url, hints=hints)
+    print(f"Of the past claims, {result.unpayable_rate:.1%} are unpayable.")
     print(*(_refusal(result) if result.threshold is None else _approval(result)), sep="\n")
     if result.unplayed:
         print(f"The run left {result.unplayed:,} test rows unused; eval without --episodes plays them all.")

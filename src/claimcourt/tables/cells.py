@@ -1,7 +1,6 @@
 """Columns of text as people type them, read as numbers, dates or words."""
 
 import calendar
-import re
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -9,12 +8,14 @@ from typing import NamedTuple
 import polars as pl
 
 from claimcourt.errors import ClaimcourtError, quoted
-from claimcourt.lines.table.spec import folded
 from claimcourt.lines.table.store import Column, Kind, Mark, Order
+from claimcourt.tables import names
 
 _MISSING = r"^(?i:[-\u2013\u2014?.]*|n/?a|n\.a\.?|nan|nat|null|<na>|\\n|#(n/a|[a-z/0]+[!?]))$"
 _SAMPLE = 2_000
 _MOSTLY = 0.9  # the share of a column that must be numbers, or dates, for it to be read as such
+_FEW_CODES, _RECURS = 30, 3  # among so few whole numbers, a word that is there so often is one more code
+_NO_ANSWER = r"^(?i:unknown|unk|none|nil|missing|tb[acd]|not (known|recorded|available|applicable))\.?$"
 
 _UNIT = r"(?i)[a-z]{0,2}\p{Sc}|%|rs\.?|kr\.?|zł|inr|usd|eur|gbp|chf|aud|cad|jpy|nzd|sgd|aed|zar|sek"
 _WITH_A_POINT = {"\u20b9", "RS", "INR", "£", "GBP", "USD"}  # nobody writes these with a decimal comma
@@ -24,13 +25,15 @@ _MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = (
-    r"(?:,?[ t](?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)? ?(?<half>[ap]m)?"
-    r"(?: ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?))?)?$"
+    r"(?:(?:,? (?:[-\u2013@|] |at )?|[t_:])(?<hour>\d\d?)"
+    r"(?:[:.h](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,]\d+)?)?)?"
+    r" ?(?:(?<half>[ap])\.?m\.?)?(?: ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?))?)?$"
 )
-_DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", r"(?<year>\d{4}|\d\d)", r"[-/., ]{1,2}"
+_FULL_YEAR = r"(?:1[89]|2[01])\d\d|9999"  # so that 07-21-0001 is no date; 9999 stands for no end
+_DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", rf"(?<year>{_FULL_YEAR}|\d\d)", r"[-/., ]{1,2}"
 _PLAIN_DATES = (
     r"(?<year>(?:19|20)\d\d)(?<month>\d\d)(?<day>\d\d)",
-    rf"(?<year>\d{{4}}){_GAP}(?<month>\d\d?|[a-z]{{3,9}}){_GAP}{_DAY}",
+    rf"(?<year>{_FULL_YEAR}){_GAP}(?<month>\d\d?|[a-z]{{3,9}}){_GAP}{_DAY}",
     rf"{_DAY}(?:{_GAP})?(?<month>[a-z]{{3,9}})(?:{_GAP})?{_YEAR}",
     rf"(?<month>[a-z]{{3,9}}){_GAP}{_DAY}{_GAP}{_YEAR}",
 )
@@ -45,7 +48,6 @@ _MONTHS = {"sept": 9} | {
 }
 _CENTURY_TURNS = 40  # 39 is 2039, and 40 is 1940
 _SERIAL, _SERIAL_EPOCH = r"^[1-6]\d{4}(\.\d+)?$", 25_569  # a spreadsheet's day count, and its 1970
-_DATE_NAME = re.compile(r"date\b|\b(date|dob|day|dt)\b")
 
 Style = Mark | Order
 _STYLES: dict[Kind, tuple[Style, ...]] = {"number": (*_MARKS,), "date": (*_ORDERS,)}
@@ -96,7 +98,7 @@ def read_columns(
     which the other columns, the currencies and the `usual` styles agree. Failing both, it is refused.
     """
     texts = {column.name: filled(column) for column in cells}
-    options = {name: _options(text, known[name] if known else None) for name, text in texts.items()}
+    options = {name: _options(text, (known or {}).get(name)) for name, text in texts.items()}
     evident = {*usual, *(only.column.style for only, *rival in options.values() if not rival)}
     evident |= {"point" for first, *_ in options.values() if first.column.unit in _WITH_A_POINT}
     readings = {}
@@ -133,16 +135,45 @@ def _options(text: pl.Series, known: Column | None) -> list[Reading]:
     return [best, other] if best.values.null_count() == other.values.null_count() else [best]
 
 
+def near_miss(text: pl.Series) -> Reading | None:
+    """A column of text as numbers or as dates, where most of it can be read so and some cannot."""
+    sample = _sample(text)
+    for kind in _kinds(sample):
+        if 0.5 <= _share_read(sample, kind) < _MOSTLY:
+            return _options(text, Column(kind=kind))[0]
+    return None
+
+
 def _kind(text: pl.Series) -> Kind:
     sample = _sample(text)
+    return next((kind for kind in _kinds(sample) if _share_read(sample, kind) >= _MOSTLY), "text")
+
+
+def _kinds(sample: pl.Series) -> tuple[Kind, ...]:
+    """What else than text a column may be, the likelier first."""
     # Leading zeros and very long numbers belong to codes.
-    if sample.str.contains(r"^(0\d+|\d{16,})$").sum() < 0.01 * len(sample):
-        unit, enough = _unit(sample), _MOSTLY * len(sample)
-        # 45292 and 20240101 are numbers, unless the column's name says that they are dates.
-        for kind, styles in sorted(_STYLES.items(), reverse=not _DATE_NAME.search(folded(text.name))):
-            if any(_by_value(sample, partial(_parse, style=s, unit=unit)).count() >= enough for s in styles):
-                return kind
-    return "text"
+    if sample.str.contains(r"^(0\d+|\d{16,})$").sum() >= 0.01 * len(sample):
+        return ()
+    # 45292 and 20240101 are numbers, unless the column's name says that they are dates.
+    if names.is_date(sample.name):
+        return "date", "number"
+    if names.is_code(sample.name) or _has_a_word_among_codes(sample):
+        return ()
+    return ("number",) if names.is_id(sample.name) else ("number", "date")
+
+
+def _has_a_word_among_codes(sample: pl.Series) -> bool:
+    """As OFF-NETWORK is among the numbers of a few routes."""
+    whole = sample.str.contains(r"^\d+(\.0+)?$")
+    words = sample.filter(sample.str.contains(r"\p{L}{2}") & ~sample.str.contains(rf"\d|{_NO_ANSWER}"))
+    few = sample.filter(whole).n_unique() <= _FEW_CODES and whole.sum() > len(sample) / 2
+    return few and bool((words.unique_counts() >= _RECURS).any())
+
+
+def _share_read(sample: pl.Series, kind: Kind) -> float:
+    unit = _unit(sample)
+    readings = (_by_value(sample, partial(_parse, style=style, unit=unit)) for style in _STYLES[kind])
+    return max(values.count() for values in readings) / len(sample)
 
 
 def _sample(text: pl.Series) -> pl.Series:
@@ -181,10 +212,11 @@ def _dates(text: pl.Series, order: Order) -> pl.Series:
         year + century,
         pl.col("month").replace_strict(_MONTHS, default=None),
         "day",
-        pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm")).fill_null(0),
+        pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p")).fill_null(0),
         pl.col("minute").fill_null("0"),
         pl.col("second").fill_null("0"),
     ).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, time_unit="us")
+    stamp = pl.when(hour.is_null() | pl.coalesce("minute", half).is_not_null()).then(stamp)  # 5 is no time
     lower = text.str.to_lowercase()
     tries = [
         lower.str.extract_groups((_WEEKDAY + date + _CLOCK).replace(r"\d", "[0-9]"))

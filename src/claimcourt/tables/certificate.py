@@ -10,7 +10,7 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.lines.table.line import TableLine
-from claimcourt.tables import certify
+from claimcourt.tables import certify, limits
 
 CAVEAT = (
     "The labels are past decisions, not proof of fraud, and the bound holds only while new claims are "
@@ -32,15 +32,20 @@ class Routed(BaseModel):
     doubts: dict[str, int]
     """Why claims went to review whatever their probability, and how many for each reason."""
     notes: tuple[str, ...]
+    claims_digest: str | None = None
+    decisions_digest: str | None = None
+    """Of the new claims, and of `decisions.csv` as it was written. Format 1 has neither."""
 
 
 class Certificate(BaseModel):
     """`triage.json`. The counts are of the run's distinct claims."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     agent: str
     digest: str
     max_error: float
+    unpayable_rate: float | None = None
+    """Among the `train` claims: the error of paying every claim. Format 1 lacks it."""
     confidence: float = certify.CONFIDENCE
     claims: int
     unplayed: int
@@ -58,11 +63,16 @@ class Certificate(BaseModel):
     caveat: str = CAVEAT
 
 
-def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: float) -> Certificate:
+def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: float | None) -> Certificate:
+    """Without a `max_error`, the limit follows the table's own rate."""
+    rate = limits.unpayable_rate(line)
+    max_error = limits.default(rate) if max_error is None else max_error
+    limits.check(max_error, rate, "past")
     options, amount = manifest.settings.options(manifest.task_id), line.spec.amount
     played = pl.DataFrame(
         [
             (
+                r["seed"],
                 r["claim_id"],
                 r["stated"] or 0.0,
                 r["payable"],
@@ -70,14 +80,27 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
             )
             for r in store.records([run], manifest)
         ],
-        {"claim": pl.String, "stated": pl.Float64, "payable": pl.Boolean, "amount": pl.Float64},
+        {
+            "seed": pl.Int64,
+            "claim": pl.String,
+            "stated": pl.Float64,
+            "payable": pl.Boolean,
+            "amount": pl.Float64,
+        },
         orient="row",
     )
     if played.is_empty():
         raise ClaimcourtError(f"{run} has no scored episodes.")
+    # The claims that an agent fails on may be its hardest, so the rest are no fair sample.
+    if failed := {failure["seed"] for failure in store.failures([run])} - set(played["seed"]):
+        raise ClaimcourtError(
+            f"{run} has {len(failed):,} failed episodes; run its eval again to finish them."
+        )
     distinct = played.unique("claim", keep="first")  # a duplicate row is no further evidence
     stated, payable = distinct["stated"].to_numpy(), distinct["payable"].to_numpy()
     threshold = certify.certify(stated, payable, max_error)
+    if threshold is not None:
+        limits.check(max_error, 1 - payable.mean(), "test")
     needed = certify.claims_needed(stated, payable, max_error) if threshold is None else None
     approved = distinct.clear() if threshold is None else distinct.filter(pl.col("stated") > threshold)
     wrong = approved.filter(~pl.col("payable"))
@@ -93,6 +116,7 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
         agent=manifest.settings.agent,
         digest=manifest.digest,
         max_error=max_error,
+        unpayable_rate=rate,
         claims=len(distinct),
         unplayed=line.size("test") - len(played),
         threshold=threshold,

@@ -1,6 +1,6 @@
 """Columns that give the label away, and ids and row orders that predict it."""
 
-import re
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from claimcourt.errors import quoted
 from claimcourt.lines.table.store import CLAIM, PAYABLE
-from claimcourt.tables.split import number_claims
 
 GIVES_AWAY = 0.95
 """The AUROC from which one column alone is too good to be known before the decision."""
@@ -17,22 +16,14 @@ _SCREENED = 20_000  # claims of each outcome
 _FOLDS = 5
 _SETTLES, _RATIO = 0.2, 50  # or it marks this share of one outcome, so many times that of the other
 _MOST, _LESSER_RATIO = 0.6, 10  # a small table cannot prove that ratio, so this share need prove only this
-# `Claim No.` names a claim; `No. of days` and `Price index` describe it.
-_ID_NAME = re.compile(
-    r"(?i:(?<![a-z])(id(?![a-z])|(no|nr|num|number|ref|reference|key)\W*$)|^index$)|[a-z](Id|ID|No|Number)$|#$"
-)
 
 Flags = NDArray[np.bool_]
 
 
-def find_ids(rows: pl.DataFrame) -> list[str]:
-    """The columns that name their claims and do not describe them."""
-    return [column.name for column in rows.unique() if _is_id(column)]
-
-
-def screen(rows: pl.DataFrame, names: list[str], ids: list[str]) -> tuple[dict[str, str], float | None]:
+def find_leaks(
+    rows: pl.DataFrame, claims: pl.Series, names: Sequence[str], ids: Collection[str]
+) -> tuple[dict[str, str], float | None]:
     """Why each doubtful one of these columns should not be shown, and the row order's AUROC if it tells."""
-    claims = number_claims(rows, [name for name in names if name not in ids], ids)
     # Without duplicates, or any column with many values would seem to know the label.
     drawn = (
         pl.DataFrame([claims, rows[PAYABLE]])
@@ -52,21 +43,6 @@ def screen(rows: pl.DataFrame, names: list[str], ids: list[str]) -> tuple[dict[s
         elif leak := _gives_away(sample[name], label):
             objections[name] = f"gives the label away: {leak}"
     return objections, _predicts(drawn["place"], label)
-
-
-def _is_id(column: pl.Series) -> bool:
-    values = column.drop_nulls()
-    if len(values) <= len(column) / 2 or values.dtype == pl.Datetime:
-        return False
-    distinct = values.n_unique() / len(values)
-    if values.dtype == pl.String:
-        codes = values.str.contains(r"^[^\s:]*\d[^\s:]*$").sum() >= 0.9 * len(values)
-        return distinct > 0.5 and (codes or bool(_ID_NAME.search(column.name)))
-    numbers = values.to_numpy()
-    if distinct <= 0.5 or (numbers % 1).any():
-        return False
-    serial = distinct > 0.95 and (np.ptp(numbers) < 3 * len(numbers) or numbers.min() >= 1e9)
-    return bool(serial or _ID_NAME.search(column.name))
 
 
 def _gives_away(column: pl.Series, label: Flags) -> str | None:

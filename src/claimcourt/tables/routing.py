@@ -1,7 +1,6 @@
 """New claims: each is approved or goes to a person, and all are written back as they came."""
 
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
@@ -12,8 +11,10 @@ from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.runner import FAILURES_AT_START
 from claimcourt.lines.options import Options
 from claimcourt.lines.table.line import TableLine
-from claimcourt.lines.table.spec import folded
+from claimcourt.lines.table.spec import SPEC, folded
 from claimcourt.lines.table.store import category
+from claimcourt.tables import output
+from claimcourt.tables.amounts import beyond, may_be_money
 from claimcourt.tables.cells import Reading, read_columns
 from claimcourt.tables.sheet import Hints, read_sheet, unique_names
 
@@ -26,7 +27,7 @@ class NewClaims:
     """A table of claims, read as the import read the past ones."""
 
     def __init__(self, path: Path, line: TableLine, hints: Hints) -> None:
-        shown, known = line.spec.shown, line.layout.columns
+        shown, amount, known = line.spec.shown, line.spec.amount, line.layout.columns
         sheet = read_sheet(path, shown, hints)
         theirs = {folded(name): name for name in sheet.cells.columns}
         if missing := [name for name in shown if folded(name) not in theirs]:
@@ -34,13 +35,24 @@ class NewClaims:
                 f"{path} lacks {', '.join(map(quoted, missing))}, which the agent was certified with; "
                 f"it has {', '.join(map(quoted, theirs.values()))}."
             )
-        cells = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in shown})
+        # An amount that the agent is not shown still sends a huge claim to a person.
+        if amount and folded(amount) not in theirs:
+            raise ClaimcourtError(
+                f"{path} lacks {quoted(amount)}, by which huge claims are sent to review; "
+                f"add it, or change the amount in {line.folder / SPEC}."
+            )
+        cells = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in line.spec.used})
         usual = [sheet.usual_mark, *(column.style for column in known.values())]
         readings = read_columns(cells, [hints.decimal, hints.dates], usual, known)
         self.cells, self.notes = sheet.cells, sheet.notes
         self.line = line.with_claims(pl.DataFrame({name: r.values for name, r in readings.items()}))
-        doubts = (_doubt(r, line.rows[name], name == line.spec.amount) for name, r in readings.items())
+        doubts = (_doubt(r, line.rows[name], name == amount) for name, r in readings.items())
         self.doubts = pl.select(pl.coalesce(doubts)).to_series()
+
+    @property
+    def digest(self) -> str:
+        """Identifies the claims, whatever their file is called."""
+        return output.digest(self.cells.write_csv().encode())
 
     def route(self, agent: Agent, options: Options, threshold: float | None) -> pl.DataFrame:
         """Each claim's `probability` of being payable, its `decision`, and a `note` on any doubt."""
@@ -73,7 +85,7 @@ class NewClaims:
             }
         )
 
-    def write(self, routed: pl.DataFrame, file: BinaryIO) -> None:
+    def as_csv(self, routed: pl.DataFrame) -> bytes:
         """Every row as it was typed, then its route, in a CSV that a spreadsheet opens safely."""
         columns = [
             *map(_as_text, self.cells),
@@ -82,7 +94,7 @@ class NewClaims:
             _as_text(routed["note"]),
         ]
         names = _as_text(pl.Series(unique_names([*self.cells.columns, *routed.columns])))
-        pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, include_bom=True)
+        return pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv().encode("utf-8-sig")
 
 
 def _doubt(reading: Reading, past: pl.Series, is_amount: bool) -> pl.Expr:
@@ -94,8 +106,8 @@ def _doubt(reading: Reading, past: pl.Series, is_amount: bool) -> pl.Expr:
         .when(values.is_null() & (past.null_count() == 0))
         .then(pl.lit(f"{name} is empty, as it never was in past claims"))
     )
-    if is_amount:  # trees judge a million as they did the largest sum that they saw
-        return doubt.when(values > pl.lit(past).max()).then(pl.lit(f"{name} is above that of any past claim"))
+    if reading.column.kind == "number":
+        return doubt.otherwise(beyond(values, past, is_amount or may_be_money(past.name, reading.column)))
     # The share of values seen only once is the chance that an ordinary claim brings a new one.
     if reading.column.kind == "text" and category(past).is_unique().sum() <= _NEVER * len(past):
         unheard = ~category(values).is_in(category(past).unique().implode())

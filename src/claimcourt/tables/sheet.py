@@ -1,6 +1,5 @@
 """A CSV file or a workbook, as named columns of text."""
 
-import codecs
 import csv
 import io
 import re
@@ -42,8 +41,8 @@ class Hints:
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
+            b"text".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, UnicodeError):
             raise ClaimcourtError(
                 f"Unknown encoding {quoted(self.encoding)}; name one like cp1251."
             ) from None
@@ -112,9 +111,7 @@ def _read_workbook(path: Path, data: bytes, wanted: set[str], hints: Hints) -> S
 
 
 def _read_text(path: Path, data: bytes, wanted: set[str], hints: Hints) -> Sheet:
-    decoded = UnicodeDammit(data, [hints.encoding] if hints.encoding else [], user_encodings=_ENCODINGS)
-    text, encoding = (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
-    del decoded
+    text, notes = _as_utf8(data, hints.encoding)
 
     def rows(separator: str, strict: bool) -> Iterator[list[str]]:
         # Polars is faster, but reads neither title rows, nor a space before a quote, nor 32" in a cell.
@@ -127,9 +124,20 @@ def _read_text(path: Path, data: bytes, wanted: set[str], hints: Hints) -> Sheet
             head.extend(islice(rows(separator, strict=False), _HEAD))
     (separator, *_), header = _find_header(path, heads, wanted)
     grid = _grid(path, rows(separator, strict=True), min(len(heads[separator][header]), MAX_COLUMNS))
-    note = f"Read as {encoding} text; if letters come out wrong, name another --encoding."
-    notes = () if encoding.startswith("utf") else (note,)
     return Sheet(*_body(grid, header), "point" if separator == "," else None, notes)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text, and a note where its letters may be wrong."""
+    if encoding:
+        text = data.decode(encoding, "replace")
+        lost = text.count("\ufffd")
+        note = f"Characters that are not {encoding}, and were read as \ufffd: {lost:,}."
+        return text.encode(errors="replace"), (note,) * bool(lost)
+    guess = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    encoding = guess.original_encoding or "utf-8"
+    note = f"Read as {encoding} text; if letters come out wrong, name another --encoding."
+    return (guess.unicode_markup or "").encode(), (note,) * (not encoding.startswith("utf"))
 
 
 def _find_header(path: Path, heads: Mapping[str, Sequence[Row]], wanted: set[str]) -> tuple[list[str], int]:

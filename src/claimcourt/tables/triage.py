@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from claimcourt import saving
 from claimcourt.agents.game import Agent
 from claimcourt.agents.local.card import read_card
 from claimcourt.agents.registry import card_of, weights_digest
@@ -13,18 +10,17 @@ from claimcourt.evaluation import store
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.settings import Settings
 from claimcourt.lines.table.line import TableLine
+from claimcourt.tables import output
 from claimcourt.tables.certificate import Certificate, Routed, certificate_of
 from claimcourt.tables.routing import NewClaims
 from claimcourt.tables.sheet import Hints
-
-CERTIFICATE, DECISIONS = "triage.json", "decisions.csv"
 
 
 def triage(
     run: str | Path,
     out: str | Path,
     *,
-    max_error: float = 0.05,
+    max_error: float | None = None,
     claims: str | Path | None = None,
     task: str | Path | None = None,
     agent: Agent | None = None,
@@ -33,29 +29,31 @@ def triage(
 ) -> Certificate:
     """Certify a threshold from the `eval` folder `run`, and route any new `claims` by it.
 
+    `max_error` is by default 5%, or half the table's unpayable rate if that is less.
     `task` is the table's folder, if it has moved. `agent` is the run's, if its name does not load it.
     """
     run, out = Path(run), Path(out)
-    if not 0 < max_error < 1:
+    if max_error is not None and not 0 < max_error < 1:
         raise ClaimcourtError(f"--max-error is a share between 0 and 1, such as 0.05, and not {max_error:g}.")
     manifest = store.read_manifest(run)
     settings = _located(run, manifest.settings)
     line = _held_out(run, manifest, settings, task)
-    _may_write(out, None if claims is None else Path(claims))
-    certificate = certificate_of(run, manifest, line, max_error)
-    out.mkdir(parents=True, exist_ok=True)
-    if claims is not None:
-        new = NewClaims(Path(claims), line, hints or Hints())
+    new = None if claims is None else NewClaims(Path(claims), line, hints or Hints())
+    output.check_free(out, new.digest if new else None)
+    certificate, decisions = certificate_of(run, manifest, line, max_error), None
+    if new:
         options = settings.options(next(iter(line.tasks)))
         routed = new.route(agent or _agent(settings, base_url), options, certificate.threshold)
-        approve = int((routed["decision"] == "approve").sum())
-        doubts = dict(routed["note"].drop_nulls().value_counts().sort("note").rows())
+        approve, decisions = int((routed["decision"] == "approve").sum()), new.as_csv(routed)
         certificate.new_claims = Routed(
-            approve=approve, review=len(routed) - approve, doubts=doubts, notes=new.notes
+            approve=approve,
+            review=len(routed) - approve,
+            doubts=dict(routed["note"].drop_nulls().value_counts().sort("note").rows()),
+            notes=new.notes,
+            claims_digest=new.digest,
+            decisions_digest=output.digest(decisions),
         )
-        with saving.replacing(out / DECISIONS) as file:
-            new.write(routed, file)
-    saving.write(out / CERTIFICATE, certificate.model_dump_json(indent=2))
+    output.write(out, certificate, decisions)
     return certificate
 
 
@@ -97,18 +95,3 @@ def _agent(settings: Settings, base_url: str | None) -> Agent:
     if settings.weights and settings.weights != weights_digest(settings.agent):
         raise ClaimcourtError(f"{settings.agent} has moved or changed since the run; run eval again.")
     return settings.load_agent(base_url=base_url)
-
-
-def _may_write(out: Path, claims: Path | None) -> None:
-    """Only an earlier triage's files are replaced, and never so that the two disagree."""
-    if out.is_file():
-        raise ClaimcourtError(f"{out} is a file; --out names a folder.")
-    routed = None
-    if (out / CERTIFICATE).exists():
-        try:
-            routed = Certificate.model_validate_json((out / CERTIFICATE).read_bytes()).new_claims
-        except ValidationError:
-            raise ClaimcourtError(f"{out / CERTIFICATE} is not ours; choose another --out.") from None
-    decisions = out / DECISIONS
-    if decisions.exists() and not (routed and claims and claims.resolve() != decisions.resolve()):
-        raise ClaimcourtError(f"{decisions} exists, and this triage is not its repeat; choose another --out.")

@@ -35,7 +35,7 @@ class TableLine(Line):
         self.folder = Path(folder).resolve()
         self.layout = read_layout(Path(folder))
         self.spec = spec = read_spec(Path(folder), self.layout)
-        self.rows = read_rows(self.folder, [*spec.shown, *filter(None, [spec.amount])])
+        self.rows = read_rows(self.folder, spec.used)
         self._trains = int((~self.rows[TEST]).sum())
         self._data = hashlib.sha256((self.folder / ROWS).read_bytes()).digest()
         steps = len(spec.checks) + _SPARE_STEPS

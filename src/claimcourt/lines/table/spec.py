@@ -32,6 +32,11 @@ class Spec(BaseModel):
         return [*self.intake, *(name for names in self.checks.values() for name in names)]
 
     @property
+    def used(self) -> list[str]:
+        """The columns shown, and the amount."""
+        return list(dict.fromkeys([*self.shown, *filter(None, [self.amount])]))
+
+    @property
     def terms(self) -> str:
         """What a table's digest takes from its spec. A new field counts only once it is set, or every
         stored run would lose its table. The amount changes nothing that an agent sees."""

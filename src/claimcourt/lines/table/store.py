@@ -61,6 +61,6 @@ def read_layout(folder: Path) -> Layout:
 
 
 def read_rows(folder: Path, columns: Iterable[str]) -> pl.DataFrame:
-    wanted = list(dict.fromkeys([*columns, PAYABLE, TEST, CLAIM]))
+    wanted = [*columns, PAYABLE, TEST, CLAIM]
     with (folder / ROWS).open("rb") as file:
         return pl.read_parquet(file, columns=wanted)
