@@ -9,11 +9,12 @@ from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Approve, Deny
 from claimcourt.lines.freight.file import Contents, File
 from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, ClaimDecision, Verdict, conduct, grade, merit
+from claimcourt.lines.freight.papers import Papers
 from claimcourt.lines.freight.questions import match
 from claimcourt.lines.freight.stakes import PAR
 from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
 from claimcourt.lines.observation import Observation
-from claimcourt.lines.types import Case, Choice, Move, Settlement, illegal
+from claimcourt.lines.types import Case, Choice, Move, Question, Settlement, illegal
 from claimcourt.lines.unchecked import unchecked
 
 LISTED_DOCUMENT = 0.05
@@ -52,6 +53,20 @@ class FreightCase(Case):
     def intake(self) -> str:
         return self.file.intake()
 
+    def text(self, item: str | None) -> str:
+        if item is not None:
+            return self.file.text(item, self._present(item))
+        return self.file.particulars() if isinstance(self.file, Papers) else self.file.intake()
+
+    def answer(self, question: Question) -> str:
+        if not isinstance(self.file, Papers):  # a brief or fixed file has none of the values asked for
+            return super().answer(question)
+        return self.file.answer(question, self._present(question.item))
+
+    def _present(self, item: str | None) -> bool:
+        shows = self.contents.shows
+        return item is not None and item in shows and bool(self.findings[shows[item]])
+
     def play(self, call: Tool, reasoning: str) -> Move:
         if isinstance(call, RequestDocument):
             return self._request(call.document_name)
@@ -82,8 +97,7 @@ class FreightCase(Case):
         if self.opened & bit:
             return Move("Nothing new.")
         self.opened |= bit
-        present = item in self.contents.shows and bool(self.findings[self.contents.shows[item]])
-        return Move(self.file.text(item, present), shaping=shaping)
+        return Move(self.text(item), shaping=shaping)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         if not isinstance(call, SubmitDecision):

@@ -5,7 +5,7 @@ from claimcourt.lines.freight.brief import BriefFile
 from claimcourt.lines.freight.cargo import cargo_of
 from claimcourt.lines.freight.case import FreightCase, ruling
 from claimcourt.lines.freight.file import Contents, File
-from claimcourt.lines.freight.papers import Papers, terms, wordings
+from claimcourt.lines.freight.papers import Papers, terms
 from claimcourt.lines.freight.shipment import Shipment
 from claimcourt.lines.freight.stakes import PAR, read_verdicts
 from claimcourt.lines.options import Options
@@ -40,8 +40,8 @@ class Docket:
         if options.detail == "brief":
             file = BriefFile(short, late)
         else:
-            words, shipment = wordings(options.split == "test"), Shipment(dice, short, late)
-            file = Papers(key, claim_id, shipment, words, self._terms, self._inflated_factor)
+            shipment = Shipment(claim_id, dice, short, late, self._inflated_factor)
+            file = Papers(key, shipment, options.split == "test", self._terms)
         right = self._verdicts[cause]
         return FreightCase(
             claim_id=claim_id,

@@ -12,6 +12,7 @@ from claimcourt.lines.freight import grade, tools
 from claimcourt.lines.freight.case import FreightCase, FreightObservation
 from claimcourt.lines.freight.docket import Docket
 from claimcourt.lines.freight.fixed import fixed_files
+from claimcourt.lines.freight.reading import QUESTIONS
 from claimcourt.lines.freight.stakes import PAR, best_answers, read_verdicts, stakes
 from claimcourt.lines.options import Detail, Options, Scheme, Split
 from claimcourt.lines.types import Choice, Task
@@ -48,6 +49,7 @@ class FreightLine(BookedLine):
     shipped_book = Path(__file__).with_name("book.toml")
     observation_type = FreightObservation
     tools = tools.TOOLS
+    questions = QUESTIONS
 
     def __init__(self, book: Book | None = None) -> None:
         super().__init__(book)

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from functools import cache
+from math import ceil
 
 from claimcourt.lines.freight.cargo import Span, cargo_of
 
@@ -11,7 +12,7 @@ _FIRST_DAY = date(2024, 1, 8)
 _DEDUCTIBLES = (250, 500, 1000, 2500, 5000, 10_000)
 _CAPS = (25_000, 50_000, 100_000, 250_000, 500_000, 1_000_000)
 
-# Every firm is made up.
+# Every firm and person is made up.
 _NAMES = (
     "Aldergate", "Birchmoor", "Calloway", "Dunmere", "Eastwick", "Fenholt", "Greyling", "Halvorn",
     "Ingleby", "Juniper Bay", "Kestrel Point", "Lindmark", "Morrow Hill", "Northgale", "Oakhurst",
@@ -20,52 +21,75 @@ _NAMES = (
 _TRADERS = ("Trading", "Supply", "Distributors", "Wholesale")
 _CARRIERS = ("Freight Lines", "Transport", "Express", "Haulage")
 _WAREHOUSES = ("Storage", "Warehousing", "Fulfilment", "Logistics Center")
-_CITIES = (
-    "Atlanta GA", "Boise ID", "Charlotte NC", "Columbus OH", "Dallas TX", "Denver CO", "Fresno CA",
-    "Joliet IL", "Laredo TX", "Memphis TN", "Newark NJ", "Omaha NE", "Phoenix AZ", "Reno NV",
-    "Savannah GA", "Tacoma WA", "Tulsa OK",
+_SELLERS = ("Industries", "Group", "Brands", "Company")
+_SURNAMES = (
+    "Abara", "Bergstrom", "Castillo", "Dubois", "Ellison", "Farrow", "Gupta", "Huang", "Iverson", "Jansen",
+    "Kowalski", "Lopez", "Mercer", "Nguyen", "Okafor", "Park", "Quinn", "Russo", "Sandoval", "Whitaker",
 )  # fmt: skip
+_PEOPLE = tuple(f"{initial}. {surname}" for initial in "ACDEJKLMRST" for surname in _SURNAMES)
+# A load crosses the country one way or the other, which takes a lone driver four to six days.
+_CITIES = (
+    ("Boise ID", "Fresno CA", "Phoenix AZ", "Portland OR", "Reno NV", "Spokane WA", "Stockton CA"),
+    ("Atlanta GA", "Charlotte NC", "Columbus OH", "Joliet IL", "Memphis TN", "Newark NJ", "Savannah GA"),
+)
+_DATE_STYLES = (
+    *("{0.day} {0:%b %Y}", "{0.day} {0:%B %Y}", "{0:%d-%b-%Y}"),
+    *("{0:%b} {0.day}, {0.year}", "{0:%B} {0.day}, {0.year}", "{0:%Y-%m-%d}"),
+)
 
 
 def within(span: Span, die: int) -> int:
     return span[0] + die % (span[1] - span[0] + 1)
 
 
+def person(die: int) -> str:
+    return _PEOPLE[die % len(_PEOPLE)]
+
+
+def day(number: int, die: int = 0) -> str:
+    """By default as in "26 Jun 2025"."""
+    return _day(number, die % len(_DATE_STYLES))
+
+
 @cache
-def day(number: int) -> str:
-    when = _FIRST_DAY + timedelta(number)
-    return f"{when.day} {when:%b %Y}"
+def _day(number: int, style: int) -> str:
+    return _DATE_STYLES[style].format(_FIRST_DAY + timedelta(number))
 
 
 class Shipment:
-    """The wordings name these attributes. `short` and `late` are the two findings of the intake."""
+    """The wordings name these attributes.
 
-    def __init__(self, dice: tuple[int, ...], short: bool, late: bool) -> None:
+    `short` and `late` are the two findings of the intake. `inflated_factor` is the part of the net claim
+    that the book pays where the price is overstated.
+    """
+
+    def __init__(
+        self, claim_id: str, dice: tuple[int, ...], short: bool, late: bool, inflated_factor: float
+    ) -> None:
+        self.claim_id, self._inflated_factor = claim_id, inflated_factor
         cargo = self.cargo = cargo_of(dice)
         self.goods, self.unit = cargo.goods[dice[4] % len(cargo.goods)], cargo.unit
+        self.units = f"{cargo.unit}s"
 
         name, stride = dice[5], 1 + dice[6] % 7  # so that no two firms share a name
         self.shipper = f"{_NAMES[name % len(_NAMES)]} {_TRADERS[dice[7] % 4]}"
         self.carrier = f"{_NAMES[(name + stride) % len(_NAMES)]} {_CARRIERS[dice[8] % 4]}"
         self.warehouse = f"{_NAMES[(name + 2 * stride) % len(_NAMES)]} {_WAREHOUSES[dice[9] % 4]}"
-        self._seller = name + 3 * stride
-        self.origin = _CITIES[dice[10] % len(_CITIES)]
-        self.destination = _CITIES[(dice[10] + stride) % len(_CITIES)]
-        self.pro, self.trailer = 400_000_000 + dice[11] * 7919, 1000 + dice[12] % 9000
+        self._seller, self._seller_kind = name + 3 * stride, dice[25]
+        here, there = _CITIES[dice[26] % 2], _CITIES[1 - dice[26] % 2]
+        self.origin, self.destination = here[dice[10] % len(here)], there[dice[11] % len(there)]
+        self.trailer = 1000 + dice[12] % 9000
 
         self.pickup_day = dice[13] % 640
-        self.arrival_day = self.pickup_day + within((2, 4), dice[14])
+        self.arrival_day = self.pickup_day + within((4, 6), dice[14])
         self.found_day = self.arrival_day + within((4, 12), dice[15])
-        delay = (NOTICE_DAYS + 4, 30) if late else (0, NOTICE_DAYS - 1)
+        delay = (NOTICE_DAYS + 7, 28) if late else (0, NOTICE_DAYS - 2)
         self.notice_day = self.found_day + within(delay, dice[16])
-        self.picked_up, self.arrived = day(self.pickup_day), day(self.arrival_day)
-        self.found, self.notified = day(self.found_day), day(self.notice_day)
 
         self.count, self.price = within(cargo.units, dice[17]), within(cargo.price, dice[18])
         self.lost = self.count * within((20, 60), dice[19]) // 100
-        self.missing = max(1, self.lost * within((30, 80), dice[20]) // 100) if short else 0
+        self.missing = max(1, self.lost * within((30, 65), dice[20]) // 100) if short else 0
         self.damaged, self.on_hand = self.lost - self.missing, self.count - self.missing
-        self.sound = self.count - self.lost
         self.claimed = self.lost * self.price
         self.salvage = self.damaged * self.price * within((0, cargo.salvage), dice[21]) // 1000 * 10
 
@@ -79,13 +103,26 @@ class Shipment:
         self.net_claim = covered - self.deductible
 
     @property
+    def found(self) -> str:
+        return day(self.found_day)
+
+    @property
+    def notified(self) -> str:
+        return day(self.notice_day)
+
+    @property
     def seller(self) -> str:
-        return f"{_NAMES[self._seller % len(_NAMES)]} Inc."
+        return f"{_NAMES[self._seller % len(_NAMES)]} {_SELLERS[self._seller_kind % 4]}"
 
     @property
     def pounds(self) -> int:
         return self.count * self.cargo.pounds
 
-    def price_for(self, factor: float) -> float:
-        """The unit price at which the cover's own sum comes to this part of the net claim."""
-        return (factor * self.net_claim + self.deductible + self.salvage) / self.lost
+    @property
+    def pallets(self) -> int:
+        return ceil(self.count / self.cargo.per_pallet)
+
+    @property
+    def deflated_price(self) -> float:
+        """The unit price at which the cover's own sum comes to what an inflated claim is paid."""
+        return (self._inflated_factor * self.net_claim + self.deductible + self.salvage) / self.lost

@@ -1,0 +1,42 @@
+"""The layouts and phrases of each freight text, read from its file in `wordings` when first needed."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from claimcourt.lines.layout import Paper, share
+
+WORDINGS = Path(__file__).with_name("wordings")
+
+
+class Wording:
+    """Every part is a template. `slots.py` fills it, and `s` is always the shipment."""
+
+    def __init__(self, name: str, held_out: bool) -> None:
+        parts = _read(name)
+        lists: dict[str, list[str]] = parts.pop("phrases", {})
+        self._paper = Paper(name, parts, held_out) if parts else None
+        if self._paper is None:  # what a person says, which is phrases alone
+            lists |= _read("closings")["phrases"]
+        self._phrases = {key: share(texts, held_out) for key, texts in lists.items()}
+
+    def template(self, present: bool, dice: tuple[int, ...]) -> str:
+        """A document's layout, whatever its finding; or an answer: who speaks, the point and an aside."""
+        if self._paper:
+            return self._paper.layout(dice[0])
+        point, aside = self.phrase("present" if present else "absent", dice[0]), self.phrase("aside", dice[1])
+        said = f"{point} {aside}" if dice[2] % 4 == 0 else f"{aside} {point}"
+        return f"{self.phrase('speaker', dice[3])}: {said} {self.phrase('closing', dice[4])}".rstrip()
+
+    def phrase(self, name: str, die: int) -> str:
+        parts = self._phrases[name]
+        return parts[die % len(parts)]
+
+
+wording = cache(Wording)
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomli.loads((WORDINGS / f"{name}.toml").read_text(encoding="utf-8"))
