@@ -10,7 +10,7 @@ export PATH := $(PATH):/usr/sbin
 run: .venv/.has-train
 	$(BIN)/claimcourt train --out runs/quickstart
 
-test: .venv/.has-dev programs
+test: .venv/.has-dev .venv/.has-verifiers programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -30,6 +30,13 @@ check-install:
 
 .venv/.has-dev: .venv/.has-train
 	$(BIN)/pip install --quiet --editable ".[train,qlora,wandb,tables,inspect,dev]"
+	touch $@
+
+# verifiers needs an older openai than claimcourt does, so its test has an environment of its own.
+.venv/.has-verifiers: pyproject.toml Makefile | .venv/.has-train
+	$(PYTHON) -m venv .venv/verifiers
+	.venv/verifiers/bin/pip install --quiet "verifiers==0.4.*" uv json5 platformdirs python-stdnum tomli
+	.venv/verifiers/bin/pip install --quiet --no-deps --editable .
 	touch $@
 
 # The tests drive a real browser and a real proxy. Playwright's own Node.js needs libatomic.
