@@ -1,13 +1,14 @@
 import re
+import shlex
 import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
+from typer.testing import CliRunner
 
 from claimcourt.cli import app
-from tests.cli.commands import claimcourt
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,6 +30,19 @@ def quick_commands(block):
     ]
 
 
+def follow(command):
+    """Runs a command as a shell would split it, and gives its name."""
+    words = shlex.split(command)
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
+    assert result.exit_code == 0, f"claimcourt {command} exited with {result.exit_code}: {result.output}"
+    return words[0]
+
+
+def test_a_command_that_exits_with_an_error_fails_the_manual():
+    with pytest.raises(AssertionError, match="exited with 2"):
+        follow("eval --agent rules")
+
+
 def test_the_manual_can_be_followed_from_first_page_to_last_in_one_folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -40,7 +54,7 @@ def test_the_manual_can_be_followed_from_first_page_to_last_in_one_folder(tmp_pa
                 exec(compile(block, page.name, "exec"), namespace)
                 ran[language] += 1
             else:
-                ran.update(command.split()[0] for command in quick_commands(block) if claimcourt(command))
+                ran.update(map(follow, quick_commands(block)))
     assert ran.keys() >= {"python", "eval", "sample", "import", "triage", "export", "book"}
 
 
