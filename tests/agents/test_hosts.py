@@ -117,7 +117,8 @@ def test_a_host_with_no_system_role_is_told_the_same_words_by_the_user(refusal):
     assert (played(game), endpoint.served) == (["verify_identity", "approve_claim"], 5)
     system, intake = (message["content"] for message in endpoint.requests[0]["messages"])
     assert endpoint.requests[1]["messages"] == [{"role": "user", "content": f"{system}\n\n{intake}"}]
-    assert play([refusal])[1].served == 2
+    _, endpoint = play([refusal], seeds=(0, 1), concurrency=1)
+    assert [request["messages"][0]["role"] for request in endpoint.requests] == ["system", "user"] * 2
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,8 @@ def test_only_the_final_reply_counts(thinking):
         (f"If the identity is clean I will send {APPROVE}", "without sending"),
         (f"Once it is verified, I will send:\n```json\n{APPROVE}\n```\nPlease verify it.", "without sending"),
         (f"Si todo cuadra enviaré `{APPROVE}`, pero antes quiero comprobarlo.", "without sending"),
+        (f"If the identity is clean I will send\n{APPROVE}\nLet me check it.", "without sending"),
+        (f"My plan: {APPROVE} if the identity is clean.", "without sending"),
         (f"I will not send {APPROVE}.", "without sending"),
         (f"{APPROVE}\nWait, the dates disagree.", "without sending"),
         ('{"action_type": "deny_claim", "confidence": 0.9, "parameters": {"confidence": 0.6}}', "two values"),

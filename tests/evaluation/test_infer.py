@@ -96,7 +96,7 @@ def test_a_model_that_takes_no_temperature_plays_at_its_own(run):
     with Endpoint(reasoning_model(by_turn(SUBMIT))) as endpoint:
         lines, status = run("--max-tokens", "99", API_BASE_URL=endpoint.url, MODEL_NAME="mock", API_KEY="k")
     assert (status, sum("error=null" in line for line in lines)) == (0, 3)
-    assert ["temperature" in request for request in endpoint.requests] == [True, True, False, False, False]
+    assert ["temperature" in request for request in endpoint.requests] == [True] * 2 + [False] * 4
 
 
 def test_request_adds_fields_and_drops_the_temperature(run):

@@ -29,7 +29,7 @@ class Refused(ConnectionError):
 
 
 class Host:
-    """A request that is refused for its form is sent again in another, and so are all later ones.
+    """A request that is refused for its form is sent again in another. If that works, so are all later ones.
 
     No address tells which form a host needs: one gateway serves many models and templates.
     """
@@ -67,14 +67,14 @@ class Host:
     def _ask(self, client: openai.OpenAI, body: Body) -> Completion:
         for quirk in tuple(self._quirks):  # a copy, since other threads add to it
             body = _MENDS[quirk](body)
-        while True:
-            try:
-                return self._post(client, body)
-            except Refused as refusal:
-                if refusal.kind not in _MENDS or (mended := _MENDS[refusal.kind](body)) == body:
-                    raise
-                self._quirks.add(refusal.kind)
-                body = mended
+        try:
+            return self._post(client, body)
+        except Refused as refusal:
+            if refusal.kind not in _MENDS or (mended := _MENDS[refusal.kind](body)) == body:
+                raise
+            completion = self._ask(client, mended)
+            self._quirks.add(refusal.kind)  # only now, since the wording may have misled
+            return completion
 
     def _post(self, client: openai.OpenAI, body: Body) -> Completion:
         try:

@@ -39,7 +39,9 @@ _CONDITION = re.compile(
     r"|\bthen,? I(?:'ll| will)\b|(?:not|n't|never) (?:send|play|choose)\b|(?:instead of|rather than)$",
     re.IGNORECASE,
 )
-_SECOND_THOUGHT = re.compile(r"\W*(?:but first|wait[,.!]|actually|on second thought)", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(
+    r"\W*(?i:but first|wait[,.!]|actually|on second thought)|[\s,]*(?:only )?(?:if|unless|once|provided)\b"
+)
 
 
 class _Said(NamedTuple):
@@ -60,9 +62,8 @@ class _Said(NamedTuple):
     @property
     def is_sent(self) -> bool:
         """As against talked about: `If the identity is clean I will send {...}, but first...`."""
-        before = self.before.rstrip()
-        leads_in = self.mid_sentence or before.endswith(":")
-        if leads_in and _CONDITION.search(re.split(r"[.!?]\s|\n", before)[-1]):
+        lead_in = re.split(r"[.!?](?:\s|$)|\n", self.before.rstrip())[-1]
+        if _CONDITION.search(lead_in):
             # "I will check, and if it is clean approve: {the check}" is meant. A decision cannot be undone.
             return self.is_last and "confidence" not in self.action
         return self.is_last or not (self.mid_sentence or _SECOND_THOUGHT.match(self.after))
