@@ -3,13 +3,15 @@ import json
 
 import pytest
 
+from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.local.card import CARD, Card
-from claimcourt.agents.registry import load_agent, weights_digest
+from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.lines.table.line import TableLine
 from claimcourt.tables.triage import triage
 from tests.cli.commands import claimcourt
-from tests.endpoint import Endpoint
+from tests.endpoint import APPROVE, Endpoint, Reply
 from tests.tables.tables import CASES, claims, imported, save
 
 NEW = [{name: cell for name, cell in row.items() if name != "Outcome"} for row in claims(40, seed=1)]
@@ -96,14 +98,45 @@ def test_one_claim_with_almost_nothing_filled_in_goes_to_a_person(folder, tmp_pa
     assert [(row["Outcome"], row["decision"]) for row in decisions(tmp_path)] == [("Paid", "review")]
 
 
-def test_an_agent_that_has_changed_since_the_run_routes_no_claim(folder, tmp_path):
-    weights = tmp_path / "adapter_model.safetensors"
-    weights.write_text("as evaluated")
-    name = f"hf:{tmp_path}"
-    run = play(folder, tmp_path / "run", name, episodes=5, weights=weights_digest(name))
-    weights.write_text("trained again")
+@pytest.mark.parametrize("weights", ["adapter_model.safetensors", "model.safetensors"])
+def test_a_model_may_move_but_not_change(folder, tmp_path, monkeypatch, weights):
+    monkeypatch.setattr("claimcourt.agents.registry.load_agent", lambda name, **_: load_agent("random"))
+    model, new = tmp_path / "model", save(tmp_path / "new.csv", NEW[:2])
+    model.mkdir()
+    (model / weights).write_text("as evaluated")
+    run = play(folder, tmp_path / "run", f"hf:{model}", episodes=5)
+    moved = model.rename(tmp_path / "moved")
+    with pytest.raises(ClaimcourtError, match="--agent hf:FOLDER"):
+        triage(run, tmp_path)
+    claimcourt("triage", run, "--agent", f"hf:{moved}", "--claims", new, "--out", tmp_path)
+    assert len(decisions(tmp_path)) == 2
+    (moved / weights).write_text("trained again")
     with pytest.raises(ClaimcourtError, match="changed since the run"):
-        triage(run, tmp_path, claims=save(tmp_path / "new.csv", NEW))
+        triage(run, tmp_path, claims=new, agent=f"hf:{moved}")
+
+
+def test_another_model_path_or_request_behind_the_same_name_routes_no_claim(folder, tmp_path):
+    run, out, new = tmp_path / "run", tmp_path / "out", save(tmp_path / "new.csv", NEW[:3])
+    with Endpoint([Reply(json.dumps(APPROVE), model=name) for name in "aaab"]) as endpoint:
+        url = endpoint.url
+        claimcourt(
+            "eval --agent openai:m --episodes 2 --base-url", url, "--task", folder / "task", "--out", run
+        )
+        for other, reason in (
+            ({"base_url": url.replace("/v1", "/v2")}, "differs in the path"),
+            ({"agent": EndpointAgent("m", base_url=url, request={"reasoning_effort": "low"})}, "in request"),
+            ({"base_url": url}, "now answers as 'b'"),
+        ):
+            with pytest.raises(ClaimcourtError, match=reason):
+                triage(run, out, claims=new, **other)
+    assert not out.exists()
+    assert triage(run, out).identity.served_by == "a"
+
+
+def test_a_release_that_words_claims_otherwise_routes_none_by_an_old_run(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(TableLine, "instructions", lambda line, detail: "Pay everyone.")
+    with pytest.raises(ClaimcourtError, match="wording"):
+        triage(folder / "run", tmp_path, claims=save(tmp_path / "new.csv", NEW[:2]))
 
 
 def test_with_too_few_claims_it_says_how_many_more_and_approves_none(folder, tmp_path):
@@ -143,7 +176,7 @@ def test_a_table_may_move_but_not_change(tmp_path):
     moved = (tmp_path / "task").rename(tmp_path / "moved")
     with pytest.raises(ClaimcourtError, match="--task"):
         triage(run, tmp_path)
-    assert triage(run, tmp_path, task=moved).claims == 5
+    assert triage(run, tmp_path, task=moved, claims=save(tmp_path / "new.csv", NEW[:2])).claims == 5
     (moved / "spec.toml").write_text('format = 1\nintake = ["Town"]')
     with pytest.raises(ClaimcourtError, match="run eval again"):
         triage(run, tmp_path, task=moved)
@@ -244,7 +277,8 @@ def test_decisions_are_replaced_only_by_those_on_the_same_claims(folder, tmp_pat
 def test_a_certificate_of_format_1_is_known_as_ours_and_its_decisions_are_kept(folder, tmp_path):
     new = save(tmp_path / "new.csv", NEW[:2])
     fields = triage(folder / "run", tmp_path, claims=new).model_dump(
-        exclude={"unpayable_rate": True, "new_claims": {"claims_digest", "decisions_digest"}}
+        exclude=dict.fromkeys(["unpayable_rate", "weights", "identity"], True)
+        | {"new_claims": {"claims_digest", "decisions_digest"}}
     )
     (tmp_path / "triage.json").write_text(json.dumps(fields | {"format": 1}))
     with pytest.raises(ClaimcourtError, match="not its repeat"):

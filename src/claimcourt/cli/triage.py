@@ -26,6 +26,7 @@ def command(
     ] = None,
     claims: Annotated[Path | None, Option(metavar="TABLE", help="New claims to approve or refer.")] = None,
     task: Annotated[Path | None, Option(metavar="DIR", help="The imported table, if it has moved.")] = None,
+    agent: Annotated[str | None, Option(metavar="hf:DIR", help="The model, if it has moved.")] = None,
     base_url: Annotated[str | None, Option(help="openai: the endpoint that the run used.")] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -39,7 +40,9 @@ def command(
         from claimcourt.tables.triage import triage
 
     hints = Hints(sheet, encoding, decimal, dates)
-    result = triage(run, out, max_error=max_error, claims=claims, task=task, base_url=base_url, hints=hints)
+    result = triage(
+        run, out, max_error=max_error, claims=claims, task=task, agent=agent, base_url=base_url, hints=hints
+    )
     print(f"Of the past claims, {result.unpayable_rate:.1%} are unpayable.")
     print(*(_refusal(result) if result.threshold is None else _approval(result)), sep="\n")
     if result.unplayed:

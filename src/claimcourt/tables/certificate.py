@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 from pydantic import BaseModel
 
+from claimcourt.agents.identity import Identity
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
 from claimcourt.evaluation.manifest import Manifest
@@ -42,6 +43,9 @@ class Certificate(BaseModel):
 
     format: Literal[1, 2] = 2
     agent: str
+    weights: str | None = None
+    identity: Identity = Identity()
+    """With `weights`, what the agent was when it was certified. Format 1 has neither."""
     digest: str
     max_error: float
     unpayable_rate: float | None = None
@@ -114,6 +118,8 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
         )
     return Certificate(
         agent=manifest.settings.agent,
+        weights=manifest.settings.weights,
+        identity=manifest.identity,
         digest=manifest.digest,
         max_error=max_error,
         unpayable_rate=rate,
