@@ -53,7 +53,7 @@ class CoverSheet:
     registry: str
     providers: list[str]
     surveyed: bool = False
-    """DOC-002 is written by a surveyor whom the insurer sends, and so after notice."""
+    """DOC-002 is written by a surveyor whom the insurer sends after notice; otherwise, by the doctor."""
     notice: int
     mark: int
     rounding: int = 100

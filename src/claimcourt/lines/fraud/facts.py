@@ -48,9 +48,10 @@ class Facts:
 
         jurisdiction = options.jurisdiction or _JURISDICTIONS[d[10] % len(_JURISDICTIONS)]
         state = self._state = STATES[jurisdiction]
-        place, self._firm, self._kind = d[11] % len(state.cities), d[12] % len(FIRMS), d[13] % 4
+        self._city, self._firm, self._kind = d[11] % len(state.cities), d[12] % len(FIRMS), d[13] % 4
         self._given, self._surname = d[14] % len(state.given), d[15] % len(state.surnames)
-        city, plate = state.cities[place]
+        self._author = d[18]
+        city, plate = state.cities[self._city]
         surname = state.surnames[self._surname]
         insured = f"{state.given[self._given]} {surname}"
         claimant = f"{state.given[self._given - 1]} {surname}" if coverage_type == "life" else insured
@@ -86,10 +87,19 @@ class Facts:
             "work": work,
             "event": loss.event,
             "amount": rupees(self.amount),
-            "author": self.stranger(d[18]),  # the doctor or surveyor behind DOC-002
             "provider": provider,
-            "provider_id": registration(cover.registry, jurisdiction, place, self._firm, self._kind),
         }
+
+    @property
+    def author(self) -> str:
+        """The doctor or surveyor behind DOC-002."""
+        return self.stranger(self._author)
+
+    @property
+    def provider_id(self) -> str:
+        return registration(
+            self.cover.registry, self.claimant.jurisdiction, self._city, self._firm, self._kind
+        )
 
     def other_firm(self, draw: int) -> str:
         """A firm of another name that could hold the provider's number."""

@@ -7,6 +7,7 @@ them. Any grades can meet on one claim, so the ranges here are chosen to agree i
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from functools import cache
 from typing import TypeVar
 
 from claimcourt.lines.fraud import money
@@ -42,7 +43,12 @@ def _report(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
     loss = _pick(facts.cover.unrelated[facts.loss.name], d[1]) if grade == 2 else facts.loss
     work = loss.related if grade == 1 else loss
     examined = facts.reported + 1 + d[3] % 3 if facts.cover.surveyed else facts.lost + (loss.days or 1)
-    return {"work_seen": work.name, "seen": _pick(work.seen, d[2]), "examined": day(examined, style)}
+    return {
+        "work_seen": work.name,
+        "seen": _pick(work.seen, d[2]),
+        "examined": day(examined, style),
+        "author": facts.author,
+    }
 
 
 def _bill(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
@@ -62,32 +68,38 @@ def _record(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
 def _policy(facts: Facts, d: Draws, style: int, recent: int, gap: int) -> Slots:
     cover, loss = facts.cover, facts.loss
     topic = _topic(facts, d[2], recent)
-    start = date.fromordinal(facts.lost - _pick(_NEW_POLICY if recent else _RENEWED, d[1]))
-    year, month, first_day = start.year, start.month, start.day if recent else min(start.day, 28)
+    due = facts.lost - _pick(_NEW_POLICY if recent else _RENEWED, d[1])
     # Waiting periods last two years, so only a younger policy speaks of them.
-    first_year = year if recent else year - 1 - (0 if topic == "waiting" else d[3] % cover.oldest)
-    first, due, next_due = [date(y, month, first_day).toordinal() for y in (first_year, year, year + 1)]
-    until = (
-        date(first_year + 2, month, first_day).toordinal() if topic == "waiting" else next_due + d[7] % 3000
-    )
-    details = {
-        "name": loss.name,
-        "excluded": loss.exclusion if gap else _pick(cover.exclusions, d[4]),
-        "due": day(due, style),
-        "until": day(until, style),
-        "days": 3 + d[5] % 10,
-    }
-    remark = cover.remarks[topic][gap]
+    years = 0 if recent else 1 if topic == "waiting" else 1 + d[3] % cover.oldest
+    first = _anniversary(due, -years)
+    remark, excluded = cover.remarks[topic][gap], loss.exclusion if gap else _pick(cover.exclusions, d[4])
+    clause = _pick(remark.clauses, d[6])
+    if "{" in clause:
+        until = _anniversary(first, 2) if topic == "waiting" else facts.lost + 900
+        clause = clause.format(
+            name=loss.name,
+            excluded=excluded,
+            due=day(due, style),
+            until=day(until, style),
+            days=3 + d[5] % 10,
+        )
     limit, deductible = money.terms(facts)
     return {
         "first_day": first,
         "first": day(first, style),
-        "end": day((due if topic == "renewal" and gap == 2 else next_due) - 1, style),
-        "remark": _pick(remark.clauses, d[6]).format_map(details),
-        "gist": remark.answer.format_map(details),
+        "end": day((due if topic == "renewal" and gap == 2 else _anniversary(due, 1)) - 1, style),
+        "remark": clause,
+        "gist": remark.answer,
+        "excluded": excluded,
         "limit": rupees(limit),
         "deductible": rupees(deductible),
     }
+
+
+@cache  # a thousand days, by ten spans
+def _anniversary(ordinal: int, years: int) -> int:
+    when = date.fromordinal(ordinal)
+    return date(when.year + years, when.month, min(when.day, 28) if when.month == 2 else when.day).toordinal()
 
 
 def _topic(facts: Facts, draw: int, recent: int) -> str:
@@ -142,6 +154,7 @@ def _provider(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
         weeks=weeks, due=day(facts.filed - 7 * weeks, style), since=day(facts.lost - 400 - d[5] % 1500, style)
     )
     return {
+        "provider_id": facts.provider_id,
         "firm": firm,
         "holder": firm or _pick(standings["nobody"], d[6]),
         "standing": standing,
@@ -167,9 +180,7 @@ def _links(facts: Facts, d: Draws, style: int, shared: int) -> Slots:
 def _reply(facts: Facts, d: Draws, style: int, evasive: int) -> Slots:
     details = {
         "city": facts.claimant.city,
-        "contact": facts.cover.words["contact"].format(
-            author=facts.slots["author"], stranger=facts.stranger(d[9])
-        ),
+        "contact": facts.stranger(d[9]) if facts.cover.surveyed else f"Dr {facts.author}",
         "stranger": facts.stranger(d[10]),
         "number": 10_000 + d[11],
         "phone": 1000 + d[12] % 9000,
@@ -202,21 +213,20 @@ def intake(facts: Facts) -> str:
 def particulars(facts: Facts, item: str, grades: Sequence[int]) -> Slots:
     """The values that an item shows, and the plain ones behind them for a teacher's answers."""
     d = draws(facts.key, item.encode())
-    style = d[31] % DATE_STYLES
-    return {
-        **facts.slots,
-        "layout": d[0],
-        "serial": 100 + d[30] % 900,
-        "clerk": facts.stranger(d[29]),
-        "filed": day(facts.filed, style),
-        **_ITEMS[item][0](facts, d, style, *grades),
-    }
+    return facts.slots | _ITEMS[item][0](facts, d, d[31] % DATE_STYLES, *grades)
 
 
 def write(facts: Facts, item: str, grades: Sequence[int]) -> str:
-    slots = particulars(facts, item, grades)
-    paper = facts.cover.paper("record_private" if item == "record" and facts.private else item)
-    return paper.layout(slots["layout"]).format_map(slots)
+    d = draws(facts.key, item.encode())
+    layout = facts.cover.paper("record_private" if facts.private and item == "record" else item).layout(d[0])
+    style = d[31] % DATE_STYLES
+    slots = facts.slots | _ITEMS[item][0](facts, d, style, *grades)
+    slots["serial"] = 100 + d[30] % 900
+    if "{clerk}" in layout:
+        slots["clerk"] = facts.stranger(d[29])
+    if "{filed}" in layout:
+        slots["filed"] = day(facts.filed, style)
+    return layout.format_map(slots)
 
 
 def charge(facts: Facts, finding: str, seen: Mapping[str, int]) -> str:

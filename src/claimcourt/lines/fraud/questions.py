@@ -47,7 +47,10 @@ QUESTIONS: dict[str, tuple[Question, ...]] = {
     ),
     "date_mismatch": (_LOSS_DATE, _ask("record", "recorded date", lambda _, slots: day(slots["record_day"]))),
     "recent_policy": (_LOSS_DATE, _ask("policy", "first cover", lambda _, slots: day(slots["first_day"]))),
-    "cover_gap": (_WORK_CLAIMED, _ask("policy", "cover note", lambda _, slots: slots["gist"])),
+    "cover_gap": (
+        _WORK_CLAIMED,
+        _ask("policy", "cover note", lambda _, slots: slots["gist"].format_map(slots)),
+    ),
     "repeat_claims": (
         _LOSS_DATE,
         _ask("history", "latest claim", lambda _, slots: slots["latest_day"] and day(slots["latest_day"])),
