@@ -152,7 +152,8 @@ def test_every_answer_is_in_its_text(cases):
     for case in cases:
         sheet = case.facts.cover
         works = [*sheet.losses, *(loss.related for loss in sheet.losses)]
-        for words, said in answers(case).items():
+        # test_phrases.py traces a reply to its phrases.
+        for words, said in answers(case).items() - {("reply", said) for said in ANSWERS}:
             text = case.text(ASKED[words].item)
             # What prose means takes a person; here a phrase is traced to the list that it was written for.
             if words == "work claimed":
@@ -172,8 +173,6 @@ def test_every_answer_is_in_its_text(cases):
                 assert max(dates(text), default=None) == max(dates(said), default=None)
             elif words == "notice period":
                 assert said in text or said.replace(" days", "-day") in text
-            elif words == "reply":
-                assert said in ANSWERS
             elif said == "none":
                 assert not any(kind in text for kind in sheet.providers if kind != "Hospital")
             elif said.isdigit():
@@ -182,6 +181,15 @@ def test_every_answer_is_in_its_text(cases):
                 assert dates(said)[0] in dates(text)
             else:
                 assert said in text or ", ".join(said.split()[::-1]) in text
+
+
+def test_only_a_findings_own_paper_changes_with_its_level(cases):
+    for case, (item, findings) in product(cases[:10], FINDINGS.items()):
+        for position in map(case.plan.world.positions.get, findings):
+            levels = list(case.findings)
+            levels[position] = int(not levels[position])
+            twin = replace(case, findings=tuple(levels))
+            assert [other for other in ITEMS if twin.text(other) != case.text(other)] == [item]
 
 
 def test_no_paper_announces_a_finding_or_shows_a_slot(cases):
