@@ -153,9 +153,9 @@ def _sent(reply: str) -> _Said:
     if any(map(_PIECE_OF_ACTION.search, prose)):
         raise MalformedAction("The reply holds an action and part of another; send one, as valid JSON.")
     prose = [_MARKUP.sub("", part) for part in prose]
-    for said in reversed([_Said(actions[0], before, after) for before, after in pairwise(prose)]):
-        if said.is_sent:
-            return said
+    copies = (_Said(actions[0], before, after) for before, after in pairwise(prose))
+    if sent := [said for said in copies if said.is_sent]:
+        return sent[-1]
     raise MalformedAction("The reply talks of an action without sending it; end with the one to play now.")
 
 
