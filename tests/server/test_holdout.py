@@ -6,7 +6,7 @@ import pytest
 
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.options import Options
-from tests.server.wires import active, rpc, say, socket
+from tests.server.wires import active, rpc, say, socket, stateless
 from tests.tables.tables import claims, imported
 
 
@@ -27,6 +27,7 @@ def test_every_transport_refuses_all_but_the_train_split(start, table, split, re
     assert reason in http.post("/reset", json=options).json()["detail"]
     assert reason in http.post("/reset", params=options).json()["detail"]
     assert reason in http.post("/mcp", params=options, json=rpc("initialize")).json()["error"]["message"]
+    assert reason in stateless(http, "tools/call", options | {"session_id": "a"}, name="open_claim").text
     assert active(http) == 0
     with socket(http) as ws:
         assert reason in say(ws, "reset", options)["data"]["message"]

@@ -9,7 +9,7 @@ from openenv.core.mcp_client import MCPToolClient
 
 from claimcourt.env.catalog import Catalog
 from tests.server.running import PLAYS, in_process
-from tests.server.wires import active, connected, eventually, rpc, socket
+from tests.server.wires import active, connected, envelope, eventually, rpc, socket, stateless
 
 
 def calls(task_id):
@@ -118,3 +118,66 @@ def test_a_bad_request_gets_its_json_rpc_error(http, body, query, code):
 
 def test_an_expired_session_is_404_so_that_the_client_starts_another(http):
     assert http.post("/mcp", headers={"mcp-session-id": "gone"}, json=rpc("ping")).status_code == 404
+
+
+@pytest.mark.parametrize("version", ["1999-01-01", "latest", ""])
+def test_an_invalid_version_header_is_refused_with_the_revisions_on_offer(start, version):
+    http = start()
+    response = http.post("/mcp", headers={"mcp-protocol-version": version}, json=rpc("initialize"))
+    error = response.json()["error"]
+    assert (response.status_code, error["code"], error["data"]["requested"]) == (400, -32022, version)
+    assert {"2026-07-28", "2025-11-25"} <= set(error["data"]["supported"])
+    assert active(http) == 0
+
+
+@pytest.mark.parametrize("task_id", PLAYS)
+def test_the_stateless_revision_plays_in_the_session_that_the_address_names(start, task_id):
+    http, query = start(), {"task_id": task_id, "seed": 7, "session_id": "mine"}
+
+    def ask(method, **params):
+        result = stateless(http, method, query, **params).json()["result"]
+        assert result["resultType"] == "complete"
+        return result
+
+    assert "2026-07-28" in ask("server/discover")["supportedVersions"]
+    expected, plays = in_process(task_id, 7), [("open_claim", {}), *calls(task_id)]
+    assert [tool["name"] for tool in ask("tools/list")["tools"]] == [
+        "open_claim",
+        *expected[0].available_actions,
+    ]
+    assert ask("tools/call", name=plays[1][0], arguments=plays[1][1])["isError"]
+    assert active(http) == 0
+    results = [ask("tools/call", name=name, arguments=arguments) for name, arguments in plays]
+    assert [result["content"][0]["text"] for result in results] == [seen.message for seen in expected]
+    assert ask("tools/call", name="open_claim")["isError"]
+    assert "other options" in stateless(http, "tools/call", query | {"seed": 8}, name="open_claim").text
+
+
+def test_a_stateless_client_that_names_no_session_is_offered_the_handshake(http):
+    error = stateless(http, "server/discover", {}).json()["error"]
+    assert (error["code"], max(error["data"]["supported"])) == (-32022, "2025-11-25")
+    assert "session_id=" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("method", "changes", "status", "code"),
+    [
+        ("tools/list", {"headers": {"mcp-protocol-version": "2025-11-25"}}, 400, -32020),
+        ("tools/list", {"headers": {"mcp-method": "ping"}}, 400, -32020),
+        ("tools/call", {"name": "open_claim", "headers": {"mcp-name": "deny_claim"}}, 400, -32020),
+        ("tools/list", {"_meta": None}, 400, -32602),
+        ("tools/list", {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}, 400, -32602),
+        ("initialize", {}, 404, -32601),
+    ],
+)
+def test_a_bad_stateless_request_gets_its_status_and_error(http, method, changes, status, code):
+    response = stateless(http, method, {"session_id": "bad"}, **changes)
+    assert (response.status_code, response.json()["error"]["code"]) == (status, code)
+
+
+def test_a_socket_speaks_the_stateless_revision_with_no_name(http):
+    with socket(http, "/mcp?seed=7") as ws:
+        ws.send(json.dumps(rpc("tools/call", name="open_claim", _meta=envelope())))
+        assert json.loads(ws.recv(30))["result"]["content"][0]["text"] == in_process("docket", 7)[0].message
+        ws.send(json.dumps(rpc("tools/list", _meta=envelope("2099-01-01"))))
+        assert json.loads(ws.recv(30))["error"]["code"] == -32022

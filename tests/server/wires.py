@@ -38,6 +38,18 @@ def connected(http, **options):
     ]
 
 
+def envelope(version="2026-07-28"):
+    prefix = "io.modelcontextprotocol/"
+    return {f"{prefix}protocolVersion": version, f"{prefix}clientCapabilities": {}}
+
+
+def stateless(http, method, query, headers=(), **params):
+    """A request in MCP's revision 2026-07-28."""
+    usual = {"mcp-protocol-version": "2026-07-28", "mcp-method": method, "mcp-name": params.get("name", "")}
+    body = rpc(method, **{"_meta": envelope()} | params)
+    return http.post("/mcp", params=query, headers=usual | dict(headers), json=body)
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():

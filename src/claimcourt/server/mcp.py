@@ -17,12 +17,15 @@ from claimcourt.errors import ClaimcourtError, explain, quoted
 from claimcourt.lines.actions import Name
 from claimcourt.lines.options import Options
 from claimcourt.lines.types import Line
+from claimcourt.server import revisions
 from claimcourt.server.call import Answer, Call
+from claimcourt.server.revisions import INVALID_PARAMS, WITH_HANDSHAKE, Fault
 from claimcourt.server.sessions import Session, Sessions
 from claimcourt.server.wire import as_object, read_message, read_reset, status_of
 
-_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-_INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS = -32600, -32601, -32602
+_SERVER = {"name": "claimcourt", "version": __version__}
+_UNCACHED = {"ttlMs": 0, "cacheScope": "private"}  # the tools are those of the session's task
+_INVALID_REQUEST, _NO_METHOD = -32600, -32601
 _CODES = {400: -32700, 503: -32000}  # JSON-RPC's parse error and server error
 _OPEN_CLAIM = {
     "name": "open_claim",
@@ -43,16 +46,27 @@ async def post(sessions: Sessions, call: Call) -> Answer:
         message = read_message(call.body)
     except ClaimcourtError as error:
         return Answer(rpc_error(error))
-    named = call.header(b"mcp-session-id") or call.query.get("session_id")
-    reply = await _answer(sessions, call, sessions.get(named) if named else None, message)
+    if fault := revisions.http_fault(call, message):
+        return Answer(_refusal(fault, message), 400)
+    stateless = revisions.is_stateless(message)
+    if stateless:
+        session = sessions.find(call.query["session_id"])
+    else:
+        named = call.header(b"mcp-session-id") or call.query.get("session_id")
+        session = sessions.get(named) if named else None
+    reply = await _answer(sessions, call, session, message)
     if reply is None:
         return Answer(None, 202)
+    if stateless and "error" in reply:
+        return Answer(reply, {_INVALID_REQUEST: 400, _NO_METHOD: 404}.get(reply["error"]["code"], 200))
     session_id = reply.get("result", {}).get("session_id")
     return Answer(reply, 200, ((b"mcp-session-id", quote(session_id).encode()),) if session_id else ())
 
 
 async def converse(call: Call | None, session: Session, message: dict[str, Any]) -> dict[str, Any] | None:
     """The reply to a message on a socket, if it needs one."""
+    if fault := revisions.envelope_fault(message):
+        return _refusal(fault, message)
     return await _answer(session.store, call, session, message)
 
 
@@ -76,44 +90,95 @@ async def _answer(
         return _error(_INVALID_REQUEST, explain(error, "Invalid request"))
     if request.method.startswith("notifications/"):
         return None
-    params = request.params
-    result: dict[str, Any]
+    answer = _stateless if revisions.is_stateless(message) else _with_handshake
     try:
-        if session is None and "session_id" in params:
-            session = sessions.get(params["session_id"])
-        match request.method:
-            case "initialize" | "openenv/session/create":
-                if session is None:
-                    dealt = await sessions.reset(call.new_session_id if call else None, _options(call))
-                    session = sessions.get(dealt["session_id"])
-                result = _welcome(await _episode(session, call), params.get("protocolVersion"))
-                result["session_id"] = session.id
-            case "ping":
-                result = {}
-            case "tools/list":
-                episode = session.env.episode if session else None
-                line = episode.line if episode else sessions.catalog.line(_options(call).task_id)
-                result = {"tools": _tools(line)}
-            case "tools/call" if session:
-                result = await _use(session, call, params.get("name"), params.get("arguments"))
-            case "openenv/session/close" if session:
-                sessions.close(session)
-                result = {"session_id": session.id, "closed": True}
-            case "tools/call" | "openenv/session/close":
-                raise ClaimcourtError("Call initialize, and send the Mcp-Session-Id that it gives.")
-            case _:
-                return _error(_NO_METHOD, f"Unknown method {quoted(request.method)}.", request.id)
+        result = await answer(sessions, call, session, request)
     except ClaimcourtError as error:
         return rpc_error(error, request.id)
+    if result is None:
+        return _error(_NO_METHOD, f"Unknown method {quoted(request.method)}.", request.id)
     return {"jsonrpc": "2.0", "id": request.id, "result": result}
 
 
+async def _stateless(
+    sessions: Sessions, call: Call | None, session: Session | None, request: RpcRequest
+) -> dict[str, Any] | None:
+    """The session is the socket, or the one that the address names, which `open_claim` opens."""
+    options, name = _dealing(session, call), request.params.get("name")
+    asked = _options(call).model_dump(exclude_unset=True)
+    if asked != options.model_dump(include=set(asked)):
+        raise ClaimcourtError("This session was opened with other options; choose another session_id.")
+    line = sessions.catalog.line(options.task_id)
+    result: dict[str, Any]
+    match request.method:
+        case "server/discover":
+            result = {"supportedVersions": revisions.ALL, **_introduction(line, options), **_UNCACHED}
+        case "tools/list":
+            result = {"tools": _tools(line), **_UNCACHED}
+        case "tools/call":
+            if session is None and call and name == _OPEN_CLAIM["name"]:
+                named = read_reset(call.query)[1].session_id
+                session = sessions.get((await sessions.reset(named, options))["session_id"])
+            if session is None:  # it may have expired, and this call was then meant for another claim
+                result = _mistake("No claim is open; call open_claim.")
+            else:
+                result = await _use(session, call, name, request.params.get("arguments"))
+        case _:
+            return None
+    return result | {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
+
+
+async def _with_handshake(
+    sessions: Sessions, call: Call | None, session: Session | None, request: RpcRequest
+) -> dict[str, Any] | None:
+    params = request.params
+    if session is None and "session_id" in params:
+        session = sessions.get(params["session_id"])
+    match request.method:
+        case "initialize" | "openenv/session/create":
+            if session is None:
+                dealt = await sessions.reset(call.new_session_id if call else None, _options(call))
+                session = sessions.get(dealt["session_id"])
+            episode, version = await _episode(session, call), params.get("protocolVersion")
+            return {
+                "protocolVersion": version if version in WITH_HANDSHAKE else WITH_HANDSHAKE[0],
+                "serverInfo": _SERVER,
+                **_introduction(episode.line, episode.options),
+                "session_id": session.id,
+            }
+        case "ping":
+            return {}
+        case "tools/list":
+            return {"tools": _tools(sessions.catalog.line(_dealing(session, call).task_id))}
+        case "tools/call" if session:
+            return await _use(session, call, params.get("name"), params.get("arguments"))
+        case "openenv/session/close" if session:
+            sessions.close(session)
+            return {"session_id": session.id, "closed": True}
+        case "tools/call" | "openenv/session/close":
+            raise ClaimcourtError("Call initialize, and send the Mcp-Session-Id that it gives.")
+    return None
+
+
 def rpc_error(error: ClaimcourtError, request_id: int | str | None = None) -> dict[str, Any]:
-    return _error(_CODES.get(status_of(error), _INVALID_PARAMS), str(error), request_id)
+    return _error(_CODES.get(status_of(error), INVALID_PARAMS), str(error), request_id)
 
 
 def _error(code: int, message: str, request_id: int | str | None = None) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
+
+
+def _refusal(fault: Fault, message: dict[str, Any]) -> dict[str, Any]:
+    request_id = message.get("id")
+    reply = _error(fault.code, fault.message, request_id if isinstance(request_id, int | str) else None)
+    if fault.data:
+        reply["error"]["data"] = fault.data
+    return reply
+
+
+def _dealing(session: Session | None, call: Call | None) -> Options:
+    """The options of the session's claim, or else of the one that it would be dealt."""
+    return session.env.episode.options if session and session.env.episode else _options(call)
 
 
 def _options(call: Call | None) -> Options:
@@ -127,13 +192,8 @@ async def _episode(session: Session, call: Call | None) -> Episode:
     return session.env.episode
 
 
-def _welcome(episode: Episode, version: object) -> dict[str, Any]:
-    return {
-        "protocolVersion": version if version in _VERSIONS else _VERSIONS[0],
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": "claimcourt", "version": __version__},
-        "instructions": episode.line.instructions(episode.options.detail),
-    }
+def _introduction(line: Line, options: Options) -> dict[str, Any]:
+    return {"capabilities": {"tools": {}}, "instructions": line.instructions(options.detail)}
 
 
 @cache
@@ -146,6 +206,10 @@ def _tools(line: Line) -> list[dict[str, Any]]:
             for f in functions
         ),
     ]
+
+
+def _mistake(text: str) -> dict[str, Any]:
+    return {"content": [{"type": "text", "text": text}], "isError": True}
 
 
 async def _use(session: Session, call: Call | None, name: object, arguments: object) -> dict[str, Any]:
@@ -168,7 +232,7 @@ async def _use(session: Session, call: Call | None, name: object, arguments: obj
                 "metadata": {},
             }
     except ClaimcourtError as error:
-        return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+        return _mistake(str(error))
     text = [{"type": "text", "text": data["message"]}]
     return {
         "content": text,

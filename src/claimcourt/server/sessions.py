@@ -160,6 +160,10 @@ class Sessions:
         self._held.move_to_end(session_id)
         return session
 
+    def find(self, session_id: str | None) -> Session | None:
+        self._expire()
+        return self.get(session_id) if session_id in self._held else None
+
     def review(self, session: Session) -> None:
         """Note whether the session may now make way."""
         if self._held.get(session.id) is not session:
@@ -176,9 +180,8 @@ class Sessions:
 
     def _open(self, session_id: str | None) -> Session:
         """A new session, or the one that already has this id."""
-        self._expire()
-        if session_id in self._held:
-            return self.get(session_id)
+        if held := self.find(session_id):
+            return held
         if len(self._held) >= self.capacity:
             if not self._spare:
                 raise Refusal(503, f"All {self.capacity} sessions are in use; try again shortly.")
