@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, from a wheel and from a git URL, each into a new environment outside the
-# checkout. `eval` and `serve` must work without torch, and `train` with its extra.
-# Usage: scripts/check-install.sh [REQUIREMENT...]    Requirements, such as a pinned torch, go in before the extra.
+# checkout. `eval` and `serve` must work on at most 50 packages, and `Client` and `train` with their extras.
+# Usage: scripts/check-install.sh [REQUIREMENT...]    Requirements, such as a pinned torch, go in before the extras.
 set -euo pipefail
 repository=git+file://$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -19,7 +19,8 @@ check() {
     local source=$1 url
     shift
     fresh
-    venv/bin/pip install --quiet "claimcourt @ $source"
+    venv/bin/pip install --quiet --report base.json "claimcourt @ $source"
+    venv/bin/python -c 'import json; n = len(json.load(open("base.json"))["install"]); assert n <= 50, f"{n} packages"'
     venv/bin/python -c 'import importlib.util as u; assert not u.find_spec("torch"), "torch is installed"'
     venv/bin/claimcourt eval --agent reference --episodes 10 --out runs/here >/dev/null
 
@@ -29,6 +30,9 @@ check() {
     venv/bin/claimcourt eval --agent reference --episodes 10 --env-url "$url" --out runs/served >/dev/null
     cmp runs/here/episodes.jsonl runs/served/episodes.jsonl
     for page in "" web/court.css; do curl --silent --show-error --fail --location --output /dev/null "$url/$page"; done
+    venv/bin/pip install --quiet "claimcourt[openenv] @ $source"
+    venv/bin/python -c "from claimcourt.client import Client
+with Client('$url') as env: env.reset()"
     kill "$server"
     server=
 
@@ -36,7 +40,7 @@ check() {
     venv/bin/pip install --quiet "claimcourt[train] @ $source"
     venv/bin/claimcourt train --episodes 32 --imitation 0.5 --groups 2 --eval-episodes 2 --out runs/trained >/dev/null
     test -s runs/trained/report.html
-    echo "PASSED  eval, serve and train from ${source%%:*}"
+    echo "PASSED  eval, serve, Client and train from ${source%%:*}"
 }
 
 fresh

@@ -46,7 +46,7 @@ fi
 
 step="3. openenv validate passes"
 if ! has openenv; then
-    skip "$step: openenv is not installed"
+    skip "$step: openenv is not installed; pip install '.[openenv]'"
 elif openenv validate "$dir" >"$log" 2>&1; then
     pass "$step"
 else

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from openenv.core.client_types import StepResult
-from openenv.core.env_client import EnvClient
-
 from claimcourt.agents.seat import authorization, read_observation
+from claimcourt.errors import needs_extra
 from claimcourt.lines.actions import Action
 from claimcourt.lines.observation import Observation
 from claimcourt.server.wire import State
+
+with needs_extra("openenv"):
+    from openenv.core.client_types import StepResult
+    from openenv.core.env_client import EnvClient
 
 
 class Client(EnvClient[Action | Mapping[str, Any], Observation, State]):

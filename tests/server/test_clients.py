@@ -132,6 +132,11 @@ def test_a_refused_token_and_a_wrong_address_name_their_cause(url, monkeypatch):
             RemoteSeat(address)
 
 
+def test_the_client_without_its_extra_says_what_to_install():
+    code = "import sys; sys.modules['openenv'] = None; import claimcourt.client"
+    assert ".[openenv]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
 def test_neither_a_seat_nor_the_server_imports_openenv():
     code = "import sys, claimcourt.agents.seat, claimcourt.server.app; sys.exit('openenv' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
