@@ -49,14 +49,20 @@ def test_dates_are_read_as_people_write_them(typed):
 
 
 @pytest.mark.parametrize("typed", ["42152", "20150528"])
-def test_bare_digits_are_a_date_only_where_the_name_says_so(typed):
-    readings = read_columns(pl.DataFrame({"LossDate": [typed], "Loss": [typed]}))
+@pytest.mark.parametrize(("date", "number"), [("LossDate", "Loss"), ("Received", "Amount received")])
+def test_bare_digits_are_a_date_only_where_the_name_says_so(typed, date, number):
+    readings = read_columns(pl.DataFrame({date: [typed], number: [typed]}))
     assert [reading.values[0] for reading in readings.values()] == [datetime(2015, 5, 28), int(typed)]
 
 
 @pytest.mark.parametrize("time", [" - 3:00 PM", " at 3 p.m.", ", 15h00", " 15.00.00", "T15:00Z", " @ 3pm"])
 def test_a_time_may_follow_a_date(time):
     assert read(x=[f"2/15/24{time}"]) == [datetime(2024, 2, 15, 15)]
+
+
+def test_a_recurring_code_with_a_letter_is_text_and_one_with_a_currency_is_not():
+    assert set(read(x=["12", "47"] * 20 + ["12A"] * 3)) == {"12", "47", "12A"}
+    assert set(read(x=["12", "47"] * 20 + ["Rs 12"] * 3)) == {12, 47}
 
 
 def test_the_accounting_format_writes_zero_as_a_dash():

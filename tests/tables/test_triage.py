@@ -260,6 +260,14 @@ def test_a_huge_claim_goes_to_a_person_whatever_its_column_is_called(tmp_path, o
     ]
 
 
+def test_a_code_is_the_same_with_a_decimal_point(tmp_path):
+    rows = [row | {"Zip": f"{90_210 + (row['Score'] > 1)}.0"} for row in claims()]
+    new = save(tmp_path / "new.csv", [NEW[0] | {"Zip": code} for code in ("90210", "90210.0")])
+    triage(boosted(tmp_path, rows), tmp_path, claims=new)
+    plain, pointed = decisions(tmp_path)
+    assert (plain["probability"], plain["note"]) == (pointed["probability"], "")
+
+
 def test_decisions_are_replaced_only_by_those_on_the_same_claims(folder, tmp_path):
     run, new, written = folder / "run", tmp_path / "new.csv", tmp_path / "decisions.csv"
     triage(run, tmp_path, claims=save(new, NEW[:20]))

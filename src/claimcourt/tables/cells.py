@@ -165,9 +165,11 @@ def _kinds(sample: pl.Series) -> tuple[Kind, ...]:
 def _has_a_word_among_codes(sample: pl.Series) -> bool:
     """As OFF-NETWORK is among the numbers of a few routes."""
     whole = sample.str.contains(r"^\d+(\.0+)?$")
-    words = sample.filter(sample.str.contains(r"\p{L}{2}") & ~sample.str.contains(rf"\d|{_NO_ANSWER}"))
-    few = sample.filter(whole).n_unique() <= _FEW_CODES and whole.sum() > len(sample) / 2
-    return few and bool((words.unique_counts() >= _RECURS).any())
+    if whole.sum() <= len(sample) / 2 or sample.filter(whole).n_unique() > _FEW_CODES:
+        return False
+    others = sample.filter(_numbers(sample, "point", _unit(sample)).is_null())
+    words = others.filter(others.str.contains(r"\p{L}") & ~others.str.contains(_NO_ANSWER))
+    return bool((words.unique_counts() >= _RECURS).any())
 
 
 def _share_read(sample: pl.Series, kind: Kind) -> float:

@@ -5,6 +5,7 @@ import re
 from claimcourt.lines.table.spec import folded
 
 _DATE = re.compile(r"date\b|\b(date|dob|day|dt)\b")
+_EVENT = re.compile(r"\b(received|reported|submitted|filed|opened|closed|created|occurred)( on| at)?$")
 # `Claim No.` names a claim; `No. of days` and `Price index` describe it.
 _ID = re.compile(r"\b((gu|uu|u)?id\b|(no|nr|num|number|ref|reference|key)\W*$)|#$")
 _INDEX = re.compile(r"(index|idx|row|serial|unnamed:? ?\d*|column \d+)([. ]\(?\d+\)?)?")
@@ -16,7 +17,7 @@ _COUNT = re.compile(r"\b(count|claims|days|months|years?|hours?|number|no|ratio|
 
 
 def is_date(name: str) -> bool:
-    return bool(_DATE.search(_words(name)))
+    return bool(_DATE.search(_words(name)) or (_EVENT.search(_words(name)) and not is_money(name)))
 
 
 def is_id(name: str) -> bool:

@@ -66,9 +66,10 @@ def triage(
 def _table(run: Path, manifest: Manifest, task: str | Path | None) -> TableLine:
     if manifest.line != TableLine.name:
         raise ClaimcourtError(f"{run} is a run on {manifest.task_id}; triage needs one on an imported table.")
-    if task is None and not Path(task := manifest.settings.task).is_dir():
-        raise ClaimcourtError(f"The table of {run} is no longer at {task}; name its folder with --task.")
-    line = TableLine(task)
+    folder = task or manifest.settings.task
+    if task is None and not Path(folder).is_dir():
+        raise ClaimcourtError(f"The table of {run} is no longer at {folder}; name its folder with --task.")
+    line = TableLine(folder)
     if line.digest != manifest.digest:
         raise ClaimcourtError(
             f"The rows or the spec in {line.folder} are not those of {run}; run eval again."

@@ -43,8 +43,8 @@ class Layout(BaseModel):
 
 
 def category(text: pl.Series) -> pl.Series:
-    """Text as it is compared: case and a final full stop do not count."""
-    return text.str.to_lowercase().str.strip_chars_end(".")
+    """Text as it is compared: case, a final full stop and a code's .0, as pandas writes it, do not count."""
+    return text.str.to_lowercase().str.strip_chars_end(".").str.replace(r"^(\d+)\.0$", "${1}")
 
 
 def write_rows(path: Path, rows: pl.DataFrame, layout: Layout) -> None:
