@@ -31,7 +31,12 @@ def command(
     ] = None,
     seed: Annotated[int | None, Option(help="Of the adapter, the training claims and the sampling.")] = None,
     detail: Annotated[str | None, Option(help="brief (the default on a CPU) or full.")] = None,
-    mode: Annotated[str | None, Option(help="menu (the default) picks actions; free writes them.")] = None,
+    mode: Annotated[
+        str | None,
+        Option(
+            help="menu picks actions; notes also reads each paper (the default in full); free writes JSON."
+        ),
+    ] = None,
     reward: Annotated[str | None, Option(help="GRPO's reward scheme. Default: expected.")] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     curriculum: Annotated[
@@ -42,6 +47,8 @@ def command(
     rank: Annotated[int | None, Option(help="LoRA's rank.")] = None,
     layers: Annotated[int | None, Option(help="Adapt only this many of the top blocks.")] = None,
     demonstrations: Annotated[int | None, Option(help="Claims in an imitation update.")] = None,
+    papers: Annotated[int | None, Option(help="In notes mode, papers read in one.")] = None,
+    comparisons: Annotated[int | None, Option(help="In notes mode, findings judged in one.")] = None,
     imitation_rate: Annotated[float | None, Option(help="Imitation's peak learning rate.")] = None,
     groups: Annotated[int | None, Option(help="Claims in a GRPO update.")] = None,
     generations: Annotated[int | None, Option(help="Episodes sampled on each.")] = None,

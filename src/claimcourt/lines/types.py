@@ -177,6 +177,10 @@ class Line(ABC):
         """The solved world of a split, where the line has a book."""
         return None
 
+    def variant(self, options: Options, seed: int, findings: Findings) -> Case:
+        """The claim of this seed with other findings, for drills. Only a line with `questions` has it."""
+        raise NotImplementedError
+
     def size(self, split: Split) -> int | None:
         """How many claims a split has, dealt by the seeds from 0; None where there is no end."""
         return None

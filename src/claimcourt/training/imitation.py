@@ -1,6 +1,6 @@
 """Learning from demonstrations, with soft targets for the confidence."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ import torch
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
+from claimcourt.agents.local.notes import true_notes
 from claimcourt.agents.local.reader import Reader, padded
-from claimcourt.agents.local.rollout import Rollout
+from claimcourt.agents.local.rollout import Rollout, read_papers
 from claimcourt.agents.local.voices import Voice
 
 Teacher = Callable[[Game], Pick]
@@ -18,16 +19,19 @@ DETOURS = 0.03
 """The share of checks after which a demonstration shows how to recover from a wrong one."""
 
 
-class Demonstration(NamedTuple):
-    rollout: Rollout
-    targets: dict[int, dict[int, float]]
-    """What to learn at positions of the rollout."""
+class Example(NamedTuple):
+    """Tokens, and what to learn at some of their places."""
+
+    ids: Sequence[int]
+    supports: Mapping[int, Sequence[int] | None]
+    targets: Mapping[int, Mapping[int, float]]
 
 
-def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Demonstration:
+def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Example:
     """Every token that the teacher chooses on one claim, in the same script that the model plays."""
     rollout, targets = Rollout(game, voice), {}
     while rollout.ask:
+        read_papers([rollout], true_notes)
         pick = teacher(game)
         lessons = voice.spell(game, pick, dice)
         tokens = [lesson.token for lesson in lessons]
@@ -40,20 +44,30 @@ def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Dem
                 targets[len(rollout.ids)] = lessons[place].target
                 on_course = token == lessons[place].token
             rollout.answer(token)
-    return Demonstration(rollout, targets)
+    return Example(rollout.ids, rollout.chosen, targets)
 
 
-def loss(reader: Reader, demonstrations: Iterable[Demonstration]) -> torch.Tensor:
-    """The summed cross-entropy. Demonstrations that reach the same prefix share its logits."""
-    rows: dict[int, int] = {}
-    supports, terms = [], []
-    for rollout, targets in demonstrations:
-        for node, (place, target) in zip(reader.walk(rollout.ids, targets), targets.items(), strict=True):
-            support = rollout.chosen[place]
-            if node not in rows:
-                rows[node] = len(rows)
-                supports.append(support)
-            terms += [(rows[node], support.index(t) if support else t, w) for t, w in target.items()]
-    log_probs = reader.log_probs(list(rows), padded(supports, reader.model.device))
-    places, columns, weights = map(list, zip(*terms, strict=True))
-    return -(log_probs[places, columns] * log_probs.new_tensor(weights)).sum()
+def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
+    """The summed cross-entropy of each. Examples that reach the same prefix share its logits."""
+    nodes = [reader.walk(example.ids, example.targets) for example in examples]
+    total = torch.zeros(len(examples), device=reader.model.device)
+    for free in (False, True):  # among a support, then over the whole vocabulary
+        rows: dict[int, int] = {}
+        supports, terms = [], []
+        for number, example in enumerate(examples):
+            for node, (place, target) in zip(nodes[number], example.targets.items(), strict=True):
+                support = example.supports[place]
+                if (support is None) == free:
+                    if node not in rows:
+                        rows[node] = len(rows)
+                        supports.append(support)
+                    terms += [
+                        (number, rows[node], support.index(t) if support else t, w) for t, w in target.items()
+                    ]
+        if rows:
+            log_probs = reader.log_probs(list(rows), padded(supports, total.device))
+            numbers, places, columns, weights = (
+                torch.tensor(part, device=total.device) for part in zip(*terms, strict=True)
+            )
+            total = total.index_add(0, numbers, -log_probs[places, columns] * weights)
+    return total

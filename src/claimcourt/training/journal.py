@@ -29,6 +29,10 @@ class Journal:
     """For each: its phase, the episodes and seconds by its end, and its loss or rewards."""
     probes: list[dict[str, Any]] = field(default_factory=list)
     """Greedy play on a fixed set of training claims, now and then."""
+    difficulty: dict[str, float] = field(default_factory=dict)
+    """The recent loss of each drill."""
+    transcripts: list[str] = field(default_factory=list)
+    """The fingerprint of each distinct one that it has been trained on."""
 
     def progress(self, recipe: Recipe) -> float:
         """The share of the budget that is spent."""
@@ -43,7 +47,7 @@ class Journal:
 def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch.optim.Optimizer) -> None:
     """One file, swapped in whole, so that the weights and the journal always agree."""
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
-    state = {"format": 1, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
+    state = {"format": 2, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
     whole = BytesIO()  # torch's writer would hide a full disk behind an error of its own
     torch.save(state, whole)
     with replacing(folder / CHECKPOINT) as file:

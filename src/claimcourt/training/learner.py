@@ -1,21 +1,29 @@
 """The two phases of learning under one budget: imitation, then GRPO."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate import PartialState
 from transformers import TrainerCallback
 
+from claimcourt.agents.game import Game
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.notes import NotesVoice, takes_notes
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import imitation, processes
+from claimcourt.training.drills import MEMORY, Drills
 from claimcourt.training.journal import Phase, load_checkpoint
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule, teacher
+from claimcourt.training.seen import fingerprint
 
+DRILL_EPISODES = 8
+"""A drill takes the memory of about this many demonstrations."""
 WARM_UP = 5
 """Updates over which the learning rate rises."""
 COOL_DOWN = 0.6
@@ -36,7 +44,15 @@ class Learner:
     ) -> None:
         self.agent, self.recipe, self.schedule = agent, recipe, schedule
         self._folder, self._after_update = folder, after_update
-        self._batch = batch or agent.capacity(recipe.detail)
+        self.capacity = min(agent.capacity(line, recipe.detail) for line in schedule.lines.values())
+        self._batch = batch or self.capacity
+        games = [schedule.deal(None, slot) for slot in range(len(recipe.tasks))]
+        voice = agent.voice
+        self._drills = (
+            [Drills(voice, g) for g in games if takes_notes(g)] if isinstance(voice, NotesVoice) else []
+        )
+        for game in games:
+            game.abandon()
         self._world = PartialState()
         self._weights = [weight for weight in agent.model.parameters() if weight.requires_grad]
         self.journal, self._saved_optimizer = load_checkpoint(folder, agent.model)
@@ -58,29 +74,53 @@ class Learner:
             self._set_rate("imitation", recipe.imitation_rate, 0.0, recipe.imitation)
             update, total = len(self.journal.updates), 0.0
             slots = range(world.process_index, recipe.demonstrations, world.num_processes)
+            games = [self.schedule.deal(update, slot, self.progress) for slot in slots]
+            demonstrations = [
+                imitation.demonstrate(game, agent.voice, teacher, self.schedule.dice(update, slot, "teacher"))
+                for game, slot in zip(games, slots, strict=True)
+            ]
             for start in range(0, len(slots), self._batch):
-                demonstrations = [
-                    imitation.demonstrate(
-                        self.schedule.deal(update, slot, self.progress),
-                        agent.voice,
-                        teacher,
-                        self.schedule.dice(update, slot, "teacher"),
-                    )
-                    for slot in slots[start : start + self._batch]
-                ]
-                loss = imitation.loss(agent.reader(), demonstrations) / len(slots)
-                loss.backward()
-                total += loss.item()
+                total += sum(self._backward(demonstrations[start : start + self._batch], len(slots)))
+            measures = {
+                "loss": processes.mean(total / len(slots), agent.model.device),
+                **self._drill(len(slots)),
+            }
             processes.average_gradients(agent.model)
             torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            self._record("imitation", recipe.demonstrations, loss=processes.mean(total, agent.model.device))
+            self._record("imitation", games, **measures)
+
+    def _drill(self, divisor: int) -> dict[str, float]:
+        """Add the gradients of one update's reading drills, and learn from their losses which are hard."""
+        if not self._drills:
+            return {}
+        recipe, difficulty, update = self.recipe, self.journal.difficulty, len(self.journal.updates)
+        drills, rng = self._drills[update % len(self._drills)], self.schedule.dice(update, "drills")
+        chosen = [
+            *drills.papers(recipe.papers, self.progress / recipe.imitation, difficulty, rng),
+            *drills.comparisons(recipe.comparisons, difficulty, rng),
+        ][self._world.process_index :: self._world.num_processes]
+        losses: list[tuple[str, float]] = []
+        for start in range(0, len(chosen), size := max(1, self._batch // DRILL_EPISODES)):
+            batch = chosen[start : start + size]
+            each = iter(self._backward([example for drill in batch for example in drill.examples], divisor))
+            losses += [(drill.name, sum(islice(each, len(drill.examples)))) for drill in batch]
+        losses = processes.joined(losses)
+        for name, loss in losses:
+            difficulty[name] = MEMORY * difficulty.get(name, loss) + (1 - MEMORY) * loss
+        return {"reading_loss": fmean(loss for _, loss in losses)}
+
+    def _backward(self, examples: Sequence[imitation.Example], divisor: int) -> list[float]:
+        losses = imitation.losses(self.agent.reader(), examples)
+        (losses.sum() / divisor).backward()
+        return list(losses.tolist())
 
     def _reinforce(self) -> None:
         from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
 
         learner, recipe = self, self.recipe
+        played: list[Game] = []
 
         class Budget(TrainerCallback):
             def on_step_begin(self, *_: Any, **__: Any) -> None:
@@ -90,16 +130,18 @@ class Learner:
                 if "reward" in logs:
                     learner._record(
                         "grpo",
-                        recipe.groups * recipe.generations,
+                        played,
                         reward=logs["reward"],
                         varied_groups=1 - logs["frac_reward_zero_std"],
                         entropy=logs["entropy"],
                     )
+                    played.clear()
                     control.should_training_stop = learner.progress >= 1
 
         def deal(slot: int, member: int) -> Rollout:
             update = len(self.journal.updates)
             game = self.schedule.deal(update, slot, self.progress)
+            played.append(game)
             return Rollout(game, self.agent.voice, self.schedule.dice(update, slot, member))
 
         groups = recipe.groups // self._world.num_processes
@@ -121,11 +163,13 @@ class Learner:
         for group in self.optimizer.param_groups:
             group["lr"] = peak * max(0.0, min(1, (self.journal.count(phase) + 1) / WARM_UP, left / COOL_DOWN))
 
-    def _record(self, phase: Phase, episodes: int, **measures: float) -> None:
+    def _record(self, phase: Phase, games: Sequence[Game], **measures: float) -> None:
         journal, now = self.journal, time.monotonic()
         # Every process must see the same budget, or one would stop while the others wait for it.
         journal.seconds += processes.mean(now - self._clock, self.agent.model.device)
-        journal.episodes += episodes
+        transcripts = processes.joined(list(map(fingerprint, games)))
+        journal.transcripts = list(dict.fromkeys([*journal.transcripts, *transcripts]))
+        journal.episodes += len(transcripts)
         self._clock = now
         journal.updates.append(
             {"phase": phase, "episodes": journal.episodes, "seconds": round(journal.seconds, 2), **measures}

@@ -1,9 +1,11 @@
 """Keeping several processes in step. With one, each function does nothing."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import distributed
+
+T = TypeVar("T")
 
 
 def average_gradients(model: Any) -> None:
@@ -23,3 +25,12 @@ def mean(value: float, device: torch.device) -> float:
     total = torch.tensor(value, dtype=torch.float64, device=device)
     distributed.all_reduce(total)
     return float(total) / distributed.get_world_size()
+
+
+def joined(items: list[T]) -> list[T]:
+    """Those of every process, in the order of the processes."""
+    if not distributed.is_initialized():
+        return items
+    parts: list[list[T]] = [[] for _ in range(distributed.get_world_size())]
+    distributed.all_gather_object(parts, items)
+    return [item for part in parts for item in part]

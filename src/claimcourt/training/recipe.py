@@ -8,11 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.agents.local.model import is_adapter
+from claimcourt.env.catalog import Catalog
 from claimcourt.lines.options import Detail, Scheme
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
+READING = {"layers": None, "imitation": 1.0, "imitation_rate": 1e-3}
+"""The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -42,6 +45,10 @@ class Recipe(BaseModel):
 
     demonstrations: Count = 16
     """In one update of imitation."""
+    papers: Count = 10
+    """In notes mode, the papers read in each such update."""
+    comparisons: Count = 8
+    """And the findings judged from notes, each at every level."""
     imitation_rate: Positive = 3e-3
 
     reward: Scheme | None = None
@@ -66,4 +73,12 @@ class Recipe(BaseModel):
             raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")
         if card := read_card(Path(given.get("model", CPU_MODEL))):
             defaults |= card.model_dump(include={"detail", "mode", "qlora"})
-        return defaults | given
+        chosen = defaults | given
+        if chosen.get("detail") == "full" and _can_be_read(chosen.get("tasks", ("docket",))):
+            defaults.setdefault("mode", "notes")
+        return defaults | (READING if (defaults | given).get("mode") == "notes" else {}) | given
+
+
+def _can_be_read(tasks: Any) -> bool:
+    shipped = Catalog()
+    return isinstance(tasks, (list, tuple)) and all(str(task) in shipped for task in tasks)

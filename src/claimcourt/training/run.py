@@ -13,6 +13,7 @@ from accelerate import PartialState
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.background import prompt_of
 from claimcourt.agents.local.card import Card, read_card
 from claimcourt.agents.local.memory import within_memory
 from claimcourt.errors import ClaimcourtError, needs_extra
@@ -64,7 +65,7 @@ def train(
     if not world.is_main_process:
         learn(lambda _: None)
         return None
-    card, tasks = _card(recipe, schedule), ", ".join(recipe.tasks)
+    card, tasks = _card(recipe, schedule, agent), ", ".join(recipe.tasks)
     print(f"Training {recipe.model} on {tasks} ({recipe.detail}, {agent.model.device}).", file=sys.stderr)
     with reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
         if not models.is_adapter(str(out)):
@@ -91,12 +92,15 @@ def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
     return LocalAgent(model, tokenizer, recipe.mode, batch)
 
 
-def _card(recipe: Recipe, schedule: Schedule) -> Card:
+def _card(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> Card:
     earlier = read_card(Path(recipe.model))
     tables = [line.digest for line in schedule.lines.values() if line.size("train") is not None]
     tables += earlier.tables if earlier else ()
     fields = recipe.model_dump(include={"detail", "mode", "qlora", "tasks"})
-    return Card(**fields, tables=tuple(dict.fromkeys(tables)))
+    prompts = [prompt_of(line, recipe.detail, agent.voice) for line in schedule.lines.values()]
+    if earlier and earlier.mode == recipe.mode:
+        prompts += [prompt for prompt in earlier.prompts if prompt not in prompts]
+    return Card(**fields, tables=tuple(dict.fromkeys(tables)), prompts=tuple(prompts))
 
 
 def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> Summary:

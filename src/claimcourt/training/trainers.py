@@ -45,7 +45,7 @@ class MenuTrainer(GRPOTrainer):
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
         with torch.no_grad():
-            list(play(self.agent.reader(), rollouts, self.temperature))
+            list(play(self.agent.reader(), rollouts, self.temperature, self.agent.note_taker()))
 
     def _roll_out(self, slots: list[str]) -> dict[str, list[Any]]:
         self.rollouts = [self._deal(int(slot), i % self.num_generations) for i, slot in enumerate(slots)]
@@ -57,7 +57,7 @@ class MenuTrainer(GRPOTrainer):
         """TRL can normalise over a support, but has no way for a `rollout_func` to hand it one."""
         *before, _, extra, images = super()._generate(prompts)
         supports = extra.pop("supports")
-        return *before, supports if self.agent.mode == "menu" else None, extra, images
+        return *before, supports if self.agent.mode != "free" else None, extra, images
 
 
 class SharedPrefixTrainer(MenuTrainer):
@@ -66,9 +66,9 @@ class SharedPrefixTrainer(MenuTrainer):
     _reader: Reader | None = None
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
-        if self.agent.mode == "menu":
+        if self.agent.mode != "free":
             self._reader = self.agent.reader()
-            list(play(self._reader, rollouts, self.temperature))
+            list(play(self._reader, rollouts, self.temperature, self.agent.note_taker()))
         else:  # a graph through hundreds of one-token passes would cost more than reading again
             super().play(rollouts)
 

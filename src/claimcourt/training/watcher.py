@@ -16,6 +16,7 @@ from claimcourt.training.learner import Learner
 CHECKPOINT_SECONDS = 20
 PROBES = 8
 PROBE_EPISODES = 128
+READING_PROBE_EPISODES = 8  # each reads a thousand tokens of papers
 
 
 class Watcher:
@@ -79,7 +80,8 @@ class Watcher:
 
 def _probe_size(learner: Learner) -> int:
     recipe = learner.recipe
-    return min(PROBE_EPISODES, recipe.eval_episodes, 2 * learner.agent.capacity(recipe.detail))
+    most = READING_PROBE_EPISODES if recipe.mode == "notes" else PROBE_EPISODES
+    return min(most, recipe.eval_episodes, 2 * learner.capacity)
 
 
 def _probe_due(learner: Learner, progress: float) -> bool:

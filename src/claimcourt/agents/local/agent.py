@@ -10,28 +10,40 @@ import torch
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.local import model as models
-from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.background import Background
+from claimcourt.agents.local.card import Mode, Prompt, read_card
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.memory import within_memory
+from claimcourt.agents.local.notes import NotesVoice, NoteTaker
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.sharing import SharedReader, is_faithful
 from claimcourt.agents.local.trunk import Trunk
 from claimcourt.agents.local.voices import MenuVoice, Voice
 from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Line
 
 KEPT_TOKENS = 8192
 """What one batch has read serves the next, up to this size. In `brief` that soon covers most claims."""
 
+_VOICES = {"menu": MenuVoice, "notes": NotesVoice, "free": FreeVoice}
 _log = logging.getLogger(__name__)
 
 
 class LocalAgent:
     """Decodes greedily, so that a model is judged the same way before and after training."""
 
-    def __init__(self, model: Any, tokenizer: Any, mode: Mode = "menu", batch: int | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        mode: Mode = "menu",
+        batch: int | None = None,
+        background: Background | None = None,
+    ) -> None:
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
-        self.voice: Voice = MenuVoice(tokenizer) if mode == "menu" else FreeVoice(tokenizer)
+        self._background = background
+        self.voice: Voice = _VOICES[mode](tokenizer, self._trained)
         self.shares = is_faithful(SharedReader(model))
         trunk = Trunk.of(model) if self.shares else None
         self._trunk = trunk if trunk and is_faithful(trunk.reader()) else None
@@ -45,7 +57,16 @@ class LocalAgent:
     def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":
         card = read_card(Path(name))
         model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
-        return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch)
+        background = card and Background(Path(name), card)
+        return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch, background)
+
+    def _trained(self, line: Line) -> Prompt | None:
+        background = self._background
+        return background.prompt(line, self.voice) if background and background.mode == self.mode else None
+
+    def note_taker(self) -> NoteTaker | None:
+        """A fresh one, in notes mode."""
+        return NoteTaker(self.voice, self.reader) if isinstance(self.voice, NotesVoice) else None
 
     def reader(self) -> Reader:
         """A fresh one. What it has read is stale as soon as the weights change."""
@@ -53,9 +74,9 @@ class LocalAgent:
             return self._trunk.reader()
         return SharedReader(self.model) if self.shares else Reader(self.model)
 
-    def capacity(self, detail: Detail) -> int:
+    def capacity(self, line: Line, detail: Detail) -> int:
         """How many episodes to hold at once with gradients: a few gigabytes for the default models."""
-        short = detail == "brief" and self.mode == "menu"
+        short = self.mode != "free" and (detail == "brief" or (self.mode == "notes" and line.questions))
         device = self.model.device
         room = torch.cuda.get_device_properties(device).total_memory // 20e9 if device.type == "cuda" else 1
         return (128 if short else 8) * max(1, int(room))
@@ -67,7 +88,9 @@ class LocalAgent:
         for first in games:
             if len(reader.tokens) > KEPT_TOKENS:
                 reader = self.reader()
-            size = self._batch or 2 * self.capacity(first.episode.options.detail)
+            if self._background:
+                self._background.warn_if_strange(first.episode)
+            size = self._batch or 2 * self.capacity(first.episode.line, first.episode.options.detail)
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
             with within_memory():
-                yield from (rollout.game for rollout in play(reader, rollouts, temperature=0))
+                yield from (rollout.game for rollout in play(reader, rollouts, 0, self.note_taker()))

@@ -8,13 +8,24 @@ from pydantic import BaseModel
 from claimcourt.inputs import read_stored
 from claimcourt.lines.options import Detail
 
-Mode = Literal["menu", "free"]
+Mode = Literal["menu", "notes", "free"]
 
 CARD = "claimcourt.json"
 
 
+class Prompt(BaseModel):
+    """How the claims of one book or table were put to a model in training."""
+
+    line: str
+    digest: str
+    edition: int
+    text: str
+    menu: tuple[tuple[str, ...], ...]
+    """The words of each entry."""
+
+
 class Card(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     detail: Detail
     mode: Mode
     qlora: bool = False
@@ -22,6 +33,8 @@ class Card(BaseModel):
     """Those of its last training run, as they were named there."""
     tables: tuple[str, ...] = ()
     """The digests of the imported tables that it was fitted on, in this run or an earlier one."""
+    prompts: tuple[Prompt, ...] = ()
+    """The latest first. Format 1 has none."""
 
 
 def read_card(folder: Path) -> Card | None:

@@ -1,30 +1,40 @@
 """Free mode: the model writes its own actions in a chat, as it would behind an endpoint."""
 
 import json
+from collections.abc import Callable
 from random import Random
 from typing import Any
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.conversation import Conversation, Message
 from claimcourt.agents.game import Game
-from claimcourt.agents.local.voices import Ask, Lesson, Script
+from claimcourt.agents.local.card import Prompt
+from claimcourt.agents.local.voices import Ask, Lesson, Script, Voice
+from claimcourt.agents.prompt import system_prompt
 from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Line
 
 MAX_REPLY_TOKENS = 256
 _MARK = "\ue000"
 
 
-class FreeVoice:
-    def __init__(self, tokenizer: Any) -> None:
+class FreeVoice(Voice):
+    def __init__(self, tokenizer: Any, trained: Callable[[Line], Prompt | None] = lambda line: None) -> None:
         if not tokenizer.chat_template:
             raise ClaimcourtError("Free mode needs a chat model, and this one has no chat template.")
-        self._tokenizer = tokenizer
+        self._tokenizer, self._trained = tokenizer, trained
         closing = self._after_reply([{"role": "user", "content": "."}])
         special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
         self._end: int = next((token for token in closing if token in special), tokenizer.eos_token_id)
 
+    def instructions(self, line: Line, detail: Detail) -> str:
+        return system_prompt(line, detail)
+
     def script(self, game: Game) -> Script:
         conversation = Conversation(game)
+        if trained := self._trained(game.episode.line):
+            conversation.messages[0]["content"] = trained.text
         context = self._encode(self._render(conversation.messages))
         while not game.done:
             reply = [(yield Ask(context, None))]

@@ -1,14 +1,18 @@
 """Playing games in lockstep, one forward pass for every game's next token."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from random import Random
 
 import torch
 
-from claimcourt.agents.game import Game
+from claimcourt.agents.game import Game, Note
 from claimcourt.agents.local.reader import ROOT, Reader, padded
 from claimcourt.agents.local.voices import Ask, Voice
+
+TakeNotes = Callable[[Sequence[tuple[Game, str]]], list[Note]]
+"""From games, each with a finding that it has seen, to a note on each."""
 
 
 @dataclass(eq=False)
@@ -27,7 +31,7 @@ class Rollout:
 
     def __post_init__(self) -> None:
         self._script = self.voice.script(self.game)
-        self._hear(next(self._script, None))
+        self.hear(next(self._script, None))
 
     def answer(self, token: int) -> None:
         assert self.ask is not None
@@ -35,21 +39,36 @@ class Rollout:
         self.ids.append(token)
         self.game.completion_tokens += 1
         try:
-            self._hear(self._script.send(token))
+            self.hear(self._script.send(token))
         except StopIteration:
             self.ask = None
 
-    def _hear(self, ask: Ask | None) -> None:
+    def hear(self, ask: Ask | None) -> None:
         self.ask = ask
         if ask:
             self.ids.extend(ask.context)
             self.game.prompt_tokens += len(ask.context)
 
 
-def play(reader: Reader, rollouts: Sequence[Rollout], temperature: float) -> Iterator[Rollout]:
+def read_papers(rollouts: Iterable[Rollout], take_notes: TakeNotes | None) -> None:
+    """Have notes taken on whatever these games have just been shown, and put them in their contexts."""
+    waiting = {rollout: rollout.ask for rollout in rollouts if rollout.ask and rollout.ask.unread}
+    if waiting:
+        assert take_notes, "only a voice that has a note taker leaves findings unread"
+        notes = iter(take_notes([(r.game, finding) for r, ask in waiting.items() for finding in ask.unread]))
+        for rollout, ask in waiting.items():
+            taken = list(islice(notes, len(ask.unread)))
+            rollout.game.notes += taken
+            rollout.hear(Ask(rollout.voice.recall(rollout.game, taken), ask.support))
+
+
+def play(
+    reader: Reader, rollouts: Sequence[Rollout], temperature: float, take_notes: TakeNotes | None = None
+) -> Iterator[Rollout]:
     """Yield each rollout as its game ends. Temperature 0 takes the likeliest token."""
     cursors = dict.fromkeys(rollouts, (ROOT, 0))
     while cursors:
+        read_papers(cursors, take_notes)
         for rollout, (node, read) in cursors.items():
             cursors[rollout] = reader.extend(node, rollout.ids[read:]), len(rollout.ids)
         support = padded([rollout.ask.support for rollout in cursors if rollout.ask], reader.model.device)

@@ -1,14 +1,16 @@
 """How an episode becomes tokens, and the menu's way of doing it: one token a word."""
 
 import math
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
 from claimcourt.agents.baselines import Pick
-from claimcourt.agents.game import Game
+from claimcourt.agents.game import Game, Note
+from claimcourt.agents.local.card import Prompt
+from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
 
 _SOFTNESS = 0.01  # the spread of the soft target round a demonstrated confidence
@@ -20,6 +22,8 @@ class Ask(NamedTuple):
 
     context: Sequence[int]
     support: Sequence[int] | None
+    unread: Sequence[str] = ()
+    """Findings on which the model must first take notes."""
 
 
 class Lesson(NamedTuple):
@@ -41,37 +45,54 @@ class Voice(Protocol):
         """The answers that make `script` play this move."""
         ...
 
+    def recall(self, game: Game, notes: Iterable[Note]) -> list[int]:
+        """What the context keeps of the notes on an `Ask`'s unread findings."""
+        return []
 
-class MenuVoice:
+    def instructions(self, line: Line, detail: Detail) -> str:
+        """The prompt that a model trained now would be given."""
+        ...
+
+
+class MenuVoice(Voice):
     """A move is its menu words at one token each, and a confidence is two digits: `deny 8 5` is 0.85."""
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Any, trained: Callable[[Line], Prompt | None] = lambda line: None) -> None:
+        """`trained` gives the prompt and menu that an adapter learned a line with."""
+        self._tokenizer, self._trained = tokenizer, trained
         self._encode = lru_cache(4096)(lambda text: tokenizer.encode(text, add_special_tokens=False))
         self._digits = [self._encode(digit)[-1] for digit in _DIGITS]
-        self._words = lru_cache(None)(self._assign)
+        self._menu, self._words = lru_cache(None)(self._menu_of), lru_cache(None)(self._assign)
+
+    def instructions(self, line: Line, detail: Detail) -> str:
+        moves = " ".join(dict.fromkeys(choice.words[0] for choice in line.menu))
+        return f"{line.instructions(detail)}\nMoves: {moves}\n"
 
     def script(self, game: Game) -> Script:
         line, detail = game.episode.line, game.episode.options.detail
-        tokens = self._words(line)
-        cue = "" if detail == "brief" else "\nMove:"
-        moves = " ".join(dict.fromkeys(choice.words[0] for choice in line.menu))
-        context = self._opening(f"{line.instructions(detail)}\nMoves: {moves}\n") + self._encode(
-            game.intake + cue
-        )
+        tokens, known, trained = self._words(line), self._menu(line), self._trained(line)
+        context = self._opening(trained.text if trained else self.instructions(line, detail))
         while not game.done:
-            choices, depth = game.menu(), 0
+            shown = self._shown(game)
+            context, unread = [*context, *shown.context], shown.unread
+            choices, depth = [choice for choice in game.menu() if choice.words in known], 0
             while len(choices[0].words) > depth:
-                token = yield Ask(context, list(dict.fromkeys(tokens[c.words[depth]] for c in choices)))
+                token = yield Ask(
+                    context, list(dict.fromkeys(tokens[c.words[depth]] for c in choices)), unread
+                )
                 choices = [choice for choice in choices if tokens[choice.words[depth]] == token]
-                context, depth = [], depth + 1
+                context, unread, depth = [], (), depth + 1
             confidence = None
             if choices[0].decision:
                 tens = self._digits.index((yield Ask([], self._digits)))
                 units = self._digits.index((yield Ask([], self._digits)))
                 confidence = (10 * tens + units) / 100
-            message = game.choose(choices[0], confidence).message
-            context = self._encode(f" {message}" if detail == "brief" else f"\n{message}{cue}")
+            game.choose(choices[0], confidence)
+
+    def _shown(self, game: Game) -> Ask:
+        """What the last step, or the intake, adds to the context."""
+        gap, cue = (" ", "") if game.episode.options.detail == "brief" else ("\n", "\nMove:")
+        return Ask(self._encode(f"{gap if game.turns else ''}{game.observation.message}{cue}"), None)
 
     def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
         choice, confidence = pick
@@ -92,14 +113,22 @@ class MenuVoice:
         start: list[int] = self._tokenizer.encode("")  # the begin-of-text token, where the model has one
         return [*start, *self._encode(text)]
 
+    def _menu_of(self, line: Line) -> dict[tuple[str, ...], None]:
+        trained = self._trained(line)
+        return dict.fromkeys(trained.menu if trained else (choice.words for choice in line.menu))
+
     def _assign(self, line: Line) -> dict[str, int]:
-        """A token of its own for each word: the word's first piece that no other word has taken."""
-        tokens: dict[str, int] = {}
-        for word in dict.fromkeys(word for choice in line.menu for word in choice.words):
-            pieces = [t for t in self._encode(f" {word}") if self._tokenizer.decode([t]).strip()]
-            tokens[word] = _first_free([pieces, count(pieces[0])], set(tokens.values()))
-        return tokens
+        return assign_tokens(self._tokenizer, (word for words in self._menu(line) for word in words))
 
 
-def _first_free(candidates: Iterable[Iterable[int]], taken: set[int]) -> int:
-    return next(token for tokens in candidates for token in tokens if token not in taken)
+def assign_tokens(tokenizer: Any, words: Iterable[str], taken: Iterable[int] = ()) -> dict[str, int]:
+    """A token of its own for each word: the word's first piece that no other word has taken."""
+    tokens: dict[str, int] = {}
+    used = set(taken)
+    for word in dict.fromkeys(words):
+        pieces = [
+            t for t in tokenizer.encode(f" {word}", add_special_tokens=False) if tokenizer.decode([t]).strip()
+        ]
+        tokens[word] = next(token for token in chain(pieces, count(pieces[0])) if token not in used)
+        used.add(tokens[word])
+    return tokens

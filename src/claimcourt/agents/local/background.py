@@ -1,0 +1,72 @@
+"""What a trained model was trained on: the prompts to give it, and a warning on claims that are new to it."""
+
+import json
+import logging
+from functools import cache
+from pathlib import Path
+
+from claimcourt.agents.local.card import Card, Prompt
+from claimcourt.agents.local.voices import Voice
+from claimcourt.env.episode import Episode
+from claimcourt.errors import ClaimcourtError
+from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
+from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Line
+from claimcourt.world.book import read_book
+
+_log = logging.getLogger(__name__)
+
+
+def prompt_of(line: Line, detail: Detail, voice: Voice) -> Prompt:
+    """That of a model trained now."""
+    text, menu = voice.instructions(line, detail), tuple(choice.words for choice in line.menu)
+    return Prompt(line=line.name, digest=line.digest, edition=line.edition, text=text, menu=menu)
+
+
+class Background:
+    def __init__(self, folder: Path, card: Card) -> None:
+        self._folder, self._card, self.mode = folder, card, card.mode
+        self._editions = {prompt.digest: prompt.edition for prompt in reversed(card.prompts)}
+        if card.format == 1 and (folder / "recipe.json").is_file():
+            self._editions = dict.fromkeys(
+                json.loads((folder / "recipe.json").read_bytes())["digests"].values(), 1
+            )
+        self._warned: set[str] = set()
+        self.prompt = cache(self._prompt)
+
+    def _prompt(self, line: Line, voice: Voice) -> Prompt | None:
+        """The one for this very book or table, or else the latest for its line. None for a line never met."""
+        prompts = sorted(self._card.prompts, key=lambda prompt: prompt.digest != line.digest)
+        if self._card.format == 1 and _is_graded(line):
+            # Format 1 kept no prompt. Every other book is still put to a model in the words of its day.
+            prompts = [prompt_of(FraudLine(read_book(FIRST_EDITION)), self._card.detail, voice)]
+        prompt = next((prompt for prompt in prompts if prompt.line == line.name), None)
+        if prompt and not any(choice.decision and choice.words in prompt.menu for choice in line.menu):
+            raise ClaimcourtError(
+                f"{self._folder} was trained on a menu that has none of this book's decisions."
+            )
+        return prompt
+
+    def warn_if_strange(self, episode: Episode) -> None:
+        reason = self._difference(episode.line, episode.options.detail)
+        if reason and reason not in self._warned:
+            self._warned.add(reason)
+            _log.warning(
+                "%s was not trained on these claims, so expect less skill: %s.", self._folder, reason
+            )
+
+    def _difference(self, line: Line, detail: Detail) -> str | None:
+        card = self._card
+        if card.format == 1 and _is_graded(line):
+            return f"it knows the first edition of the fraud book, which `--book {FIRST_EDITION}` deals"
+        if self._editions and line.digest not in self._editions:
+            return "it learned another book or table"
+        if detail != card.detail:
+            return f"it learned them in {card.detail} detail"
+        if detail == "full" and self._editions.get(line.digest, 1) != line.edition:
+            return "it learned an earlier edition of the papers"
+        return None
+
+
+def _is_graded(line: Line) -> bool:
+    return isinstance(line, FraudLine) and line.book.format > 1

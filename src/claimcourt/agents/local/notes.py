@@ -1,0 +1,170 @@
+"""Notes mode: the model reads each paper on its own, writes short notes, and judges a finding from them.
+
+Three kinds of sequence pass through the one model:
+
+    a paper, then a question     ->  a few words, such as a date
+    a finding, then its notes    ->  its level
+    the moves and levels so far  ->  the next move
+
+No paper is read twice and none stays in the context of the moves, so an episode's cost is linear.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+
+from claimcourt.agents.game import Game, Note
+from claimcourt.agents.local.reader import ROOT, Reader, padded
+from claimcourt.agents.local.voices import Ask, MenuVoice, assign_tokens
+from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Line
+from claimcourt.world.world import World
+
+MAX_NOTE_TOKENS = 24
+_TOKENS_AT_ONCE = 12_000  # of papers whose keys and values are held together
+
+
+def takes_notes(game: Game) -> bool:
+    episode = game.episode
+    return bool(episode.line.questions and episode.case.plan and episode.options.detail == "full")
+
+
+def world_of(game: Game) -> World:
+    plan = game.episode.case.plan
+    assert plan, "notes are taken only on the claims of a book"
+    return plan.world
+
+
+class NotesVoice(MenuVoice):
+    """A menu whose context holds no paper: only the moves, and each finding that the model read as amiss.
+
+    On claims with nothing to ask of them, such as those in `brief`, it is a plain menu.
+    """
+
+    def __init__(self, tokenizer: Any, *arguments: Any) -> None:
+        super().__init__(tokenizer, *arguments)
+        self._end = self._encode("\n")[-1]
+        self._names = lru_cache(None)(self._name_findings)
+
+    def instructions(self, line: Line, detail: Detail) -> str:
+        return super().instructions(line, "brief" if line.questions else detail)
+
+    def _shown(self, game: Game) -> Ask:
+        if not takes_notes(game):
+            return super()._shown(game)
+        world, read = world_of(game), {note.finding for note in game.notes}
+        names = list(world.positions)
+        return Ask([], None, [names[i] for i in world.seen(game.episode.case.opened) if names[i] not in read])
+
+    def recall(self, game: Game, notes: Iterable[Note]) -> list[int]:
+        world = world_of(game)
+        tokens = self._names(game.episode.line, world)
+        amiss = [note for note in notes if note.level != world.levels[world.positions[note.finding]][0]]
+        return [tokens[word] for note in amiss for word in (note.finding, note.level)]
+
+    def question(self, text: str, words: str) -> list[int]:
+        paper: list[int] = self._tokenizer.encode(text)
+        return paper + self._encode(f"\n\n{words}:")
+
+    def answer(self, text: str) -> list[int]:
+        return [*self._encode(f" {text}"), self._end]
+
+    def comparison(self, finding: str, answers: Iterable[str]) -> list[int]:
+        return self._opening(f"{finding.replace('_', ' ')}: {'; '.join(answers)};")
+
+    def levels(self, line: Line, world: World, finding: str) -> list[int]:
+        """The token of each level of a finding."""
+        return [self._names(line, world)[level] for level in world.levels[world.positions[finding]]]
+
+    def _name_findings(self, line: Line, world: World) -> dict[str, int]:
+        words = [*(level for levels in world.levels for level in levels), *world.positions]
+        return assign_tokens(self._tokenizer, words, taken=self._words(line).values())
+
+    def write(self, reader: Reader, prompts: Sequence[list[int]]) -> list[str]:
+        """The model's likeliest line after each prompt."""
+        written: list[list[int]] = [[] for _ in prompts]
+        nodes = {place: reader.extend(ROOT, prompt) for place, prompt in enumerate(prompts)}
+        while nodes:
+            tokens = reader.log_probs(list(nodes.values()), None).argmax(-1).tolist()
+            for (place, node), token in zip(list(nodes.items()), tokens, strict=True):
+                written[place].append(token)
+                if len(written[place]) == MAX_NOTE_TOKENS or "\n" in self._tokenizer.decode([token]):
+                    del nodes[place]
+                else:
+                    nodes[place] = reader.extend(node, [token])
+        return [self._tokenizer.decode(tokens).partition("\n")[0].strip() for tokens in written]
+
+
+class NoteTaker:
+    """Reads for many games at once. It remembers its answers, so it must not outlive the model's weights."""
+
+    def __init__(self, voice: NotesVoice, new_reader: Callable[[], Reader]) -> None:
+        self._voice, self._new_reader = voice, new_reader
+        self._answers: dict[str, dict[str, str]] = {}
+
+    @torch.no_grad()
+    def __call__(self, wanted: Sequence[tuple[Game, str]]) -> list[Note]:
+        """The model's note on each of these findings, which its game has seen."""
+        voice = self._voice
+        asked = [
+            [(self._text(game, item), words) for item, words in game.episode.line.questions[finding]]
+            for game, finding in wanted
+        ]
+        self._read({text for questions in asked for text, _ in questions})
+        answers = [[self._answers[text][words] for text, words in questions] for questions in asked]
+        reader = self._new_reader()
+        nodes = [reader.extend(ROOT, voice.comparison(w[1], a)) for w, a in zip(wanted, answers, strict=True)]
+        support = [voice.levels(game.episode.line, world_of(game), finding) for game, finding in wanted]
+        levels = reader.log_probs(nodes, padded(support, reader.model.device)).argmax(-1).tolist()
+        return [note(*pair, said, level) for pair, said, level in zip(wanted, answers, levels, strict=True)]
+
+    def _text(self, game: Game, item: str | None) -> str:
+        """A text that the game has shown. All that will ever be asked of it is asked in one reading."""
+        text, line = game.episode.case.text(item), game.episode.line
+        if text not in self._answers:
+            self._answers[text] = dict.fromkeys(questions_of(line, world_of(game), item), _UNREAD)
+        return text
+
+    def _read(self, texts: set[str]) -> None:
+        unread = sorted(text for text in texts if _UNREAD in self._answers[text].values())
+        while unread:
+            batch, prompts, tokens = [], [], 0
+            while unread and tokens < _TOKENS_AT_ONCE:
+                text = unread.pop()
+                for words in self._answers[text]:
+                    batch.append((text, words))
+                    prompts.append(self._voice.question(text, words))
+                tokens += len(prompts[-1])
+            for (text, words), answer in zip(
+                batch, self._voice.write(self._new_reader(), prompts), strict=True
+            ):
+                self._answers[text][words] = answer
+
+
+_UNREAD = "\n"  # no answer holds one
+
+
+def questions_of(line: Line, world: World, item: str | None) -> list[str]:
+    """The words of every question about one item, or about the intake."""
+    questions = (question for finding in world.positions for question in line.questions[finding])
+    return list(dict.fromkeys(question.words for question in questions if question.item == item))
+
+
+def note(game: Game, finding: str, answers: Sequence[str], level: int) -> Note:
+    world, questions = world_of(game), game.episode.line.questions[finding]
+    position = world.positions[finding]
+    text = "; ".join(
+        f"{question.words}: {answer}" for question, answer in zip(questions, answers, strict=False)
+    )
+    right = level == game.episode.case.findings[position]
+    return Note(len(game.turns), finding, text, world.levels[position][level], right)
+
+
+def true_notes(wanted: Sequence[tuple[Game, str]]) -> list[Note]:
+    """Those of a reader who makes no mistake, for demonstrations."""
+    return [
+        note(game, finding, (), game.episode.case.findings[world_of(game).positions[finding]])
+        for game, finding in wanted
+    ]
