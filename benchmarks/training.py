@@ -74,7 +74,7 @@ def race(side, adapter, detail, groups, steps):
                 "gradient_accumulation_steps": passes,
                 "steps_per_generation": passes,
             }
-        config = configure(recipe, groups, agent.capacity(detail), **settings)
+        config = configure(recipe, groups, agent.capacity(schedule.lines["docket"], detail), **settings)
         trainer = SIDES[side](agent, deal, config, callbacks=[clock])
         trainer.train()
     logs = [log for log in trainer.state.log_history if "reward" in log]
@@ -91,7 +91,7 @@ def still_learning(detail):
         lesson = {"episodes": 800}
         if detail == "full":
             lesson = {"model": still_learning("brief"), "episodes": 64, "demonstrations": 2}
-        train(Recipe(detail=detail, imitation=1, eval_episodes=2, **lesson), folder)
+        train(Recipe(detail=detail, mode="menu", imitation=1, eval_episodes=2, **lesson), folder)
     return folder
 
 

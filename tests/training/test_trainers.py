@@ -8,6 +8,7 @@ from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.training import adapter
+from claimcourt.training.muon import BatchedMuon
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
 from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
@@ -76,3 +77,19 @@ def test_groups_with_equal_rewards_are_harmless_and_counted(tmp_path):
     trainer, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_dice=True)
     assert trainer.state.log_history[0]["frac_reward_zero_std"] == 1
     assert not step.any()
+
+
+def test_batched_muon_takes_torchs_own_steps():
+    torch.manual_seed(0)
+    ours = [torch.zeros(shape, requires_grad=True) for shape in [(4, 30), (30, 4), (4, 30), (50, 4)]]
+    theirs = [weight.detach().clone().requires_grad_() for weight in ours]
+    stock = torch.optim.Muon(theirs, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    optimizers = BatchedMuon(ours), stock
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for one, other in zip(ours, theirs, strict=True):
+        assert (one - other).norm() < 0.03 * other.norm()  # torch rounds to bf16

@@ -18,6 +18,7 @@ from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import imitation, processes
 from claimcourt.training.drills import MEMORY, Drills
 from claimcourt.training.journal import Phase, load_checkpoint
+from claimcourt.training.muon import BatchedMuon
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule, teacher
 from claimcourt.training.seen import fingerprint
@@ -151,9 +152,7 @@ class Learner:
         kind(self.agent, deal, config, optimizers=(self.optimizer, None), callbacks=[Budget()]).train()
 
     def _begin(self, phase: Phase) -> None:
-        self.optimizer = torch.optim.Muon(
-            self._weights, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
-        )
+        self.optimizer = BatchedMuon(self._weights)
         if self._saved_optimizer and self.journal.count(phase):
             self.optimizer.load_state_dict(self._saved_optimizer)
         self._clock = time.monotonic()

@@ -91,7 +91,8 @@ class SharedReader(Reader):
             parent = self.parents[node]
             lineage = [] if parent in columns else self.path(parent)
             unseen = sum(ancestor not in columns for ancestor in lineage)
-            if node - start == self._sizes.block or (node - start) * unseen > self._sizes.waste:
+            foreign = len(columns) - (self.depths[node] - unseen)  # keys here that are not its ancestors
+            if node - start == self._sizes.block or (node - start) * (unseen + foreign) > self._sizes.waste:
                 yield self._block(range(start, node), columns)
                 columns, start, lineage = {}, node, self.path(parent)
             for key in (*lineage, node):
