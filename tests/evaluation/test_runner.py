@@ -36,7 +36,10 @@ def test_a_run_writes_its_episodes_summary_and_settings(tmp_path):
     assert [episode["seed"] for episode in episodes(tmp_path)] == [7_000_000 + i for i in range(5)]
     assert (summary["format"], manifest["format"]) == (1, 2)
     assert summary["episodes"] == {"attempted": 5, "scored": 5, "failed": 0}
-    assert all(m["low"] <= m["value"] <= m["high"] for m in summary["metrics"].values())
+    assert summary["metrics"]["reward"]["low"] is not None
+    assert all(
+        m["low"] <= m["value"] <= m["high"] for m in summary["metrics"].values() if m["low"] is not None
+    )
     assert manifest["digest"] == FraudLine().digest and "claimcourt" in manifest["versions"]
 
 

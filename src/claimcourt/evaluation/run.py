@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from claimcourt.evaluation import store
 from claimcourt.evaluation.manifest import Manifest
-from claimcourt.evaluation.record import Record, avoidable
+from claimcourt.evaluation.record import Record, avoidable, misreadings, repeats
 from claimcourt.evaluation.regret import total
 from claimcourt.lines.decisions import Escalate
 from claimcourt.world.world import Floats
@@ -69,7 +69,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
             rows, values = numbers[name]
             rows.append(row)
             values.append(value)
-        for name, word in _words(record).items():
+        for name, word in _words(record, manifest).items():
             words[name][row] = sys.intern(word)
         usage.update(record["usage"])
         refusals.update(refusal["reason"] for refusal in record["refused"])
@@ -121,6 +121,8 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
         "referral_rate": float(undecided or record["decision"] == Escalate.name),
         "steps": max_steps if undecided else record["steps"],
         "gaming_penalty": record["gaming_penalty"],
+        "costs": record["costs"],
+        **misreadings(record),
         **{f"scores.{name}": value for name, value in record["scores"].items()},
         **{
             f"components.{name}": min(value, 0.0) if undecided else value
@@ -142,9 +144,10 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
     return numbers
 
 
-def _words(record: Record) -> dict[str, str]:
+def _words(record: Record, manifest: Manifest) -> dict[str, str]:
     return {
         "decision": record["decision"] or "",
         "label": record["label"] or "",
+        "repeats": repeats(record, manifest),
         **{f"labels.{name}": word for name, word in record["labels"].items()},
     }

@@ -14,7 +14,7 @@ from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import Summary, summarise
 from claimcourt.evaluation.progress import progress
-from claimcourt.evaluation.record import Failure, record, replays, usage
+from claimcourt.evaluation.record import failure, record, replays
 from claimcourt.evaluation.report import write_runs
 from claimcourt.evaluation.run import read_run
 from claimcourt.evaluation.settings import Settings as Settings
@@ -43,7 +43,7 @@ def evaluate(
     player = agent if hasattr(agent, "play") else agent()
     manifest = manifest.model_copy(update={"identity": Identity.of(settings.located(out), player)})
     with store.reserved(out, manifest) as manifest:
-        scored, lost = store.offsets(out), {failure["seed"] for failure in store.failures([out])}
+        scored, lost = store.offsets(out), {line["seed"] for line in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.
         todo = sorted((seed for seed in seeds if seed not in scored), key=lost.__contains__)
         if scored:
@@ -106,7 +106,7 @@ def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> 
                 episodes.flush()
                 streak = 0
                 continue
-            failures.write(store.as_line(Failure(seed=seed, reason=reason, usage=usage(game))))
+            failures.write(store.as_line(failure(game)))
             failures.flush()
             openers.discard(seed)
             streak += 1
