@@ -5,6 +5,7 @@ Each is the very sequence that the model meets in play. Comparisons need no pape
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from os.path import commonprefix
 from random import Random
 from typing import NamedTuple
 
@@ -21,6 +22,9 @@ MEMORY = 0.85
 
 _COMPARISON_WEIGHT = 2.0  # a level is one token, and an answer several
 _EASY = 0.05  # added to every difficulty, so that what has been learned is still practised
+_UNTRIED = 5.0
+_DISTRACTORS = 0.25  # the share of its other lines that an excerpt keeps
+_NAME = re.compile(r"[A-Z][a-z]{3,}")
 _PIECE = re.compile(r"(?<=\n)|(?<=[a-z\d]{2}[.!?] )(?=[A-Z])")  # a line, or a sentence
 
 
@@ -28,6 +32,15 @@ class Drill(NamedTuple):
     name: str
     """What it practises: one kind of paper, or one finding."""
     examples: list[Example]
+
+    def difficulty(self, loss: float) -> float:
+        """Its loss for each hundred tokens that the model must read: what it offers for the time."""
+        first = self.examples[0].ids
+        return (
+            100
+            * loss
+            / (len(first) + sum(len(e.ids) - len(commonprefix([first, e.ids])) for e in self.examples))
+        )
 
 
 class Drills:
@@ -75,9 +88,9 @@ class Drills:
         return Example(prompt + answer, dict.fromkeys(targets), targets)
 
     def _excerpt(self, case: Case, seed: int, questions: Sequence[Question], rng: Random) -> str:
-        """The lines that change with the paper's findings, and a few of the rest.
+        """The lines that change with the paper's findings or hold an answer, and a few of the rest.
 
-        It is a third of the tokens. A paper with an answer that no finding changes is given whole.
+        It is about half of the tokens. A paper with an answer that no finding changes is given whole.
         """
         world, item = self._world, questions[0].item
         shown = [world.positions[name] for name, f in world.book.findings.items() if item in f.items]
@@ -85,16 +98,16 @@ class Drills:
         if any(len({other.answer(question) for other in others}) == 1 for question in questions):
             return case.text(item)
         texts = [other.text(item) for other in others]
-        kept = [
-            piece
-            for piece in _PIECE.split(case.text(item))
-            if piece.count(" | ") > 1
-            or any(piece.strip() not in text for text in texts)
-            or rng.random() < 0.25
-        ]
-        return "".join(kept).strip()
+        quoted = {word for question in questions for word in _NAME.findall(case.answer(question))}
+
+        def matters(piece: str) -> bool:
+            changes = any(piece.strip() not in text for text in texts)
+            return changes or piece.count(" | ") > 1 or not quoted.isdisjoint(_NAME.findall(piece))
+
+        pieces = _PIECE.split(case.text(item))
+        return "".join(piece for piece in pieces if matters(piece) or rng.random() < _DISTRACTORS).strip()
 
 
 def _hardest(names: list[str], count: int, difficulty: Mapping[str, float], rng: Random) -> list[str]:
     """Those with a higher recent loss are drawn more often."""
-    return rng.choices(names, [(difficulty.get(name, 2.0) + _EASY) ** 0.5 for name in names], k=count)
+    return rng.choices(names, [(difficulty.get(name, _UNTRIED) + _EASY) ** 0.5 for name in names], k=count)

@@ -106,7 +106,9 @@ class Learner:
         for start in range(0, len(chosen), size := max(1, self._batch // DRILL_EPISODES)):
             batch = chosen[start : start + size]
             each = iter(self._backward([example for drill in batch for example in drill.examples], divisor))
-            losses += [(drill.name, sum(islice(each, len(drill.examples)))) for drill in batch]
+            losses += [
+                (drill.name, drill.difficulty(sum(islice(each, len(drill.examples))))) for drill in batch
+            ]
         losses = processes.joined(losses)
         for name, loss in losses:
             difficulty[name] = MEMORY * difficulty.get(name, loss) + (1 - MEMORY) * loss

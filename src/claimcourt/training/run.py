@@ -29,6 +29,8 @@ from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
 from claimcourt.training.watcher import Watcher
 
+UNTRAINED_READER_EPISODES = 40
+"""Enough to show how far below blind a model starts, where every claim costs seconds of reading."""
 _WAIT = timedelta(hours=12)  # the other processes wait while the main one evaluates
 
 
@@ -106,6 +108,8 @@ def _card(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> Card:
 def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> Summary:
     """On every task. A run that is already on disk is not played again."""
     summaries = []
+    untrained = when == "before" and read_card(Path(recipe.model)) is None
+    most = UNTRAINED_READER_EPISODES if untrained and recipe.mode == "notes" else recipe.eval_episodes
     for number, task in enumerate(recipe.tasks):
         folder = _task_folder(out, number) / when
         settings = Settings(
@@ -113,7 +117,7 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
             label=when,
             task=task,
             book=recipe.book,
-            episodes=recipe.eval_episodes,
+            episodes=min(recipe.eval_episodes, most),
             detail=recipe.detail,
             mode=recipe.mode,
         )

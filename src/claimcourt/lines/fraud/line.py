@@ -16,6 +16,7 @@ from claimcourt.lines.fraud.tools import MENU, ConveneDebatePanel, tools_for
 from claimcourt.lines.options import SLICERS, Detail, Options, Scheme
 from claimcourt.lines.types import Choice, Question, Task
 from claimcourt.world.book import Book
+from claimcourt.world.world import Findings
 
 FIRST_EDITION = Path(__file__).with_name("first_edition.toml")
 """The book whose findings are all absent or present, and whose refusals are all fraud."""
@@ -50,12 +51,15 @@ class FraudLine(BookedLine):
         return {finding: QUESTIONS[finding] for finding in self.book.findings}
 
     def deal(self, options: Options, seed: int) -> FraudCase:
+        return self.variant(options, seed, ())
+
+    def variant(self, options: Options, seed: int, findings: Findings) -> FraudCase:
         shifted = options.split == "shift"
         if shifted not in self._dockets:
             self._dockets[shifted] = Docket(self.plan(options.split))
         docket, wanted, key = self._dockets[shifted], SLICES[options.task_id], options.key(seed)
-        findings, cause = docket.deck(options.task_id, options.fraud_type, options.difficulty).deal(key)
-        world = docket.plan.world
+        dealt, cause = docket.deck(options.task_id, options.fraud_type, options.difficulty).deal(key)
+        world, findings = docket.plan.world, findings or dealt
         late, large = findings[world.positions["late_report"]], findings[world.positions["high_amount"]]
         facts = Facts(key, options, wanted.covers, bool(late), bool(large))
         return FraudCase(

@@ -11,6 +11,7 @@ from claimcourt.lines.freight.stakes import PAR, read_verdicts
 from claimcourt.lines.options import Options
 from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
+from claimcourt.world.world import Findings
 
 
 class Docket:
@@ -29,9 +30,10 @@ class Docket:
         self._terms = terms(verdicts, self._contents.listing)
         self._inflated_factor = verdicts["inflated_value"].payout / PAR
 
-    def deal(self, options: Options, seed: int) -> FreightCase:
+    def deal(self, options: Options, seed: int, findings: Findings) -> FreightCase:
         key, world = options.key(seed), self._plan.world
-        findings, cause = self._deck.deal(key)
+        dealt, cause = self._deck.deal(key)
+        findings = findings or dealt
         dice = draws(key, b"claim")
         claim_id = f"CLM-{dice[0]:04X}{dice[1]:04X}{dice[2]:04X}"
         short = bool(findings[world.positions["units_missing"]])

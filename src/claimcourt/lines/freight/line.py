@@ -18,7 +18,7 @@ from claimcourt.lines.options import Detail, Options, Scheme, Split
 from claimcourt.lines.types import Choice, Task
 from claimcourt.world.book import Book
 from claimcourt.world.figures import Figures, figures
-from claimcourt.world.world import World
+from claimcourt.world.world import Findings, World
 
 DOCKET = Task("freight_docket", "Any claim of the freight book.", grade.MAX_TURNS)
 FIXED = {
@@ -94,9 +94,12 @@ class FreightLine(BookedLine):
     def deal(self, options: Options, seed: int) -> FreightCase:
         if options.task_id in FIXED:
             return fixed_files()[options.task_id].case()
+        return self.variant(options, seed, ())
+
+    def variant(self, options: Options, seed: int, findings: Findings) -> FreightCase:
         if options.split not in self._dockets:
             self._dockets[options.split] = Docket(self.plan(options.split))
-        return self._dockets[options.split].deal(options, seed)
+        return self._dockets[options.split].deal(options, seed, findings)
 
     def schemes(self, task: Task) -> tuple[Scheme, ...]:
         return ("proper", "expected", "matrix", "accuracy", "grade") if task is DOCKET else ("grade",)
