@@ -36,12 +36,22 @@ def test_eval_of_a_baseline_imports_nothing_heavy():
 def test_endpoint_options_reach_the_model_and_no_secret_reaches_the_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAIMCOURT_API_KEY", "sk-secret")
     with Endpoint() as endpoint:
+        monkeypatch.setenv("CLAIMCOURT_API_HOST", endpoint.url)
         url = endpoint.url.replace("//", "//user:secret@")
         claimcourt(
             f"eval --agent openai:m --base-url {url} --temperature 0 --max-tokens 99 --episodes 2 --out run"
         )
     assert (endpoint.requests[0]["temperature"], endpoint.requests[0]["max_tokens"]) == (0, 99)
     assert not [path for path in (tmp_path / "run").iterdir() if b"secret" in path.read_bytes()]
+
+
+def test_request_reaches_the_model_and_a_run_resumes_with_no_other():
+    with Endpoint() as endpoint:
+        command = f"eval --agent openai:m --base-url {endpoint.url} --episodes 2 --out run --request"
+        claimcourt(command, '{"reasoning_effort": "low"}')
+        with pytest.raises(ClaimcourtError, match="request"):
+            claimcourt(command, '{"reasoning_effort": "high"}')
+    assert [request["reasoning_effort"] for request in endpoint.requests] == ["low", "low"]
 
 
 def test_a_run_with_a_failed_episode_fails_until_it_is_complete(tmp_path):

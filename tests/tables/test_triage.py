@@ -154,11 +154,12 @@ def test_with_too_few_claims_it_says_how_many_more_and_approves_none(folder, tmp
 def test_new_claims_go_to_the_runs_own_endpoint(folder, tmp_path):
     new = save(tmp_path / "new.csv", NEW[:3])
     with Endpoint(['{"action_type": "deny_claim", "confidence": 0.75}']) as endpoint:
-        agent = ["--agent", "openai:m", "--base-url", endpoint.url]
+        agent = ["--agent", "openai:m", "--base-url", endpoint.url, "--request", '{"seed": 1}']
         claimcourt("eval", *agent, "--task", folder / "task", "--episodes", 5, "--out", tmp_path / "run")
         with pytest.raises(ClaimcourtError, match="same --base-url"):
             triage(tmp_path / "run", tmp_path, claims=new)
-        triage(tmp_path / "run", tmp_path, claims=new, base_url=endpoint.url)
+        claimcourt("triage", tmp_path / "run", *agent[2:], "--claims", new, "--out", tmp_path)
+    assert {request["seed"] for request in endpoint.requests} == {1}
     assert [row["probability"] for row in decisions(tmp_path)] == ["0.25"] * 3
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from claimcourt.cli.options import TASK
+from claimcourt.cli.request import Request, request_fields
 from claimcourt.errors import ClaimcourtError, quoted
 
 _AGENTS = "reference, blind, rules, random, boosting, hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
@@ -31,6 +32,7 @@ def command(
     native_tools: Annotated[bool, Option("--native-tools", help="openai: act by tool calls.")] = False,
     temperature: Annotated[float | None, Option(help="openai: by default, the endpoint's.")] = None,
     max_tokens: Annotated[int | None, Option(help="openai: the longest reply.")] = None,
+    request: Request = None,
     timeout: Annotated[float | None, Option(min=0.001, help="openai: seconds to wait for a reply.")] = None,
     retries: Annotated[int | None, Option(min=0, help="openai: further tries at a failed request.")] = None,
     mode: Annotated[
@@ -59,8 +61,9 @@ def command(
     chosen = {name: value for name, value in given.items() if name in Settings.model_fields}
     settings = Settings.of(base_url=base_url, **chosen)
     reach = {name: given[name] for name in ("base_url", "concurrency", "timeout", "retries") if name in given}
+    extra: dict[str, Any] = {} if request is None else {"request": request_fields(request)}
     try:
-        summary = evaluate(lambda: settings.load_agent(**reach), settings, out, env_url=env_url)
+        summary = evaluate(lambda: settings.load_agent(**reach, **extra), settings, out, env_url=env_url)
     except KeyboardInterrupt:
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise

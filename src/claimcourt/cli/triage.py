@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from claimcourt.cli.options import Dates, Decimal, Encoding, Sheet
+from claimcourt.cli.request import Request, request_fields
 from claimcourt.errors import needs_extra, quoted
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def command(
     task: Annotated[Path | None, Option(metavar="DIR", help="The imported table, if it has moved.")] = None,
     agent: Annotated[str | None, Option(metavar="hf:DIR", help="The model, if it has moved.")] = None,
     base_url: Annotated[str | None, Option(help="openai: the endpoint that the run used.")] = None,
+    request: Request = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -41,7 +43,15 @@ def command(
 
     hints = Hints(sheet, encoding, decimal, dates)
     result = triage(
-        run, out, max_error=max_error, claims=claims, task=task, agent=agent, base_url=base_url, hints=hints
+        run,
+        out,
+        max_error=max_error,
+        claims=claims,
+        task=task,
+        agent=agent,
+        base_url=base_url,
+        request=None if request is None else request_fields(request),
+        hints=hints,
     )
     print(f"Of the past claims, {result.unpayable_rate:.1%} are unpayable.")
     print(*(_refusal(result) if result.threshold is None else _approval(result)), sep="\n")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.identity import Identity, weights_digest
@@ -10,7 +11,13 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.store import read_manifest
 
 
-def evaluated_agent(run: Path, agent: Agent | str | None = None, *, base_url: str | None = None) -> Agent:
+def evaluated_agent(
+    run: Path,
+    agent: Agent | str | None = None,
+    *,
+    base_url: str | None = None,
+    request: dict[str, Any] | None = None,
+) -> Agent:
     """The agent that the folder `run` is of. Any other is refused, as is another model's reply in play.
 
     `agent` is its new name if its folder has moved, or the agent itself if no name loads it.
@@ -25,7 +32,7 @@ def evaluated_agent(run: Path, agent: Agent | str | None = None, *, base_url: st
             )
         if not manifest.settings.names_same_agent(now):
             raise ClaimcourtError(f"{run} is a run of {manifest.settings.agent}, and not of {name}.")
-        agent = now.load_agent(base_url=base_url)
+        agent = now.load_agent(base_url, request=request) if request else now.load_agent(base_url)
     identity = Identity.of(name, agent)
     if difference := manifest.identity.difference(identity):
         raise ClaimcourtError(f"This is not the agent of {run}: it differs in {difference}.")

@@ -1,6 +1,7 @@
 """From an evaluation run on a table: which claims can be approved without a person, and at what error."""
 
 from pathlib import Path
+from typing import Any
 
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
@@ -26,6 +27,7 @@ def triage(
     task: str | Path | None = None,
     agent: Agent | str | None = None,
     base_url: str | None = None,
+    request: dict[str, Any] | None = None,
     hints: Hints | None = None,
 ) -> Certificate:
     """Certify a threshold from the `eval` folder `run`, and route any new `claims` by it.
@@ -49,7 +51,8 @@ def triage(
             raise ClaimcourtError(
                 f"New claims would differ from those of {run} in {changed}; run eval again."
             )
-        routed = new.route(evaluated_agent(run, agent, base_url=base_url), options, certificate.threshold)
+        player = evaluated_agent(run, agent, base_url=base_url, request=request)
+        routed = new.route(player, options, certificate.threshold)
         approve, decisions = int((routed["decision"] == "approve").sum()), new.as_csv(routed)
         certificate.new_claims = Routed(
             approve=approve,
