@@ -229,7 +229,8 @@ def test_where_fraud_is_rare_the_limit_is_lower_and_one_that_needs_no_screening_
     run = boosted(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"], date="Received")
     result = triage(run, tmp_path, claims=CASES / "rare_fraud_new.csv")
     assert result.max_error == pytest.approx(result.unpayable_rate / 2, rel=0.05)
-    assert (result.threshold, result.new_claims.approve) == (None, 0)
+    assert (result.threshold, result.more_claims, result.new_claims.approve) == (None, None, 0)
+    assert "Only 0.8% of them are unpayable" in claimcourt("triage", run, "--out", tmp_path / "again")
     with pytest.raises(ClaimcourtError, match="5% needs no screening"):
         triage(run, tmp_path / "lax", max_error=0.05)
 
@@ -286,7 +287,7 @@ def test_decisions_are_replaced_only_by_those_on_the_same_claims(folder, tmp_pat
 def test_a_certificate_of_format_1_is_known_as_ours_and_its_decisions_are_kept(folder, tmp_path):
     new = save(tmp_path / "new.csv", NEW[:2])
     fields = triage(folder / "run", tmp_path, claims=new).model_dump(
-        exclude=dict.fromkeys(["unpayable_rate", "weights", "identity"], True)
+        exclude=dict.fromkeys(["unpayable_rate", "unpayable_rate_in_test", "weights", "identity"], True)
         | {"new_claims": {"claims_digest", "decisions_digest"}}
     )
     (tmp_path / "triage.json").write_text(json.dumps(fields | {"format": 1}))

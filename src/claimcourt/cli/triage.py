@@ -83,6 +83,8 @@ def _refusal(c: "Certificate") -> Iterator[str]:
     yield f"No threshold can be certified at {100 * c.max_error:g}% on these {c.claims:,} claims."
     if c.more_claims:
         yield f"If the error rates seen here hold, it would take about {c.more_claims:,} more test claims."
+    elif (rate := c.unpayable_rate_in_test) is not None and rate <= c.max_error:
+        yield f"Only {rate:.1%} of them are unpayable, which is too few to show what screening adds."
     elif c.lowest_error is None:
         yield "No number of claims would do: the agent gives hardly any of them a chance of being payable."
     else:

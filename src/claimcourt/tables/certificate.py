@@ -49,7 +49,8 @@ class Certificate(BaseModel):
     digest: str
     max_error: float
     unpayable_rate: float | None = None
-    """Among the `train` claims: the error of paying every claim. Format 1 lacks it."""
+    unpayable_rate_in_test: float | None = None
+    """The error of paying every claim, in `train` and in the run. Format 1 has neither."""
     confidence: float = certify.CONFIDENCE
     claims: int
     unplayed: int
@@ -103,9 +104,11 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
     distinct = played.unique("claim", keep="first")  # a duplicate row is no further evidence
     stated, payable = distinct["stated"].to_numpy(), distinct["payable"].to_numpy()
     threshold = certify.certify(stated, payable, max_error)
+    rate_in_test, needed = float(1 - payable.mean()), None
     if threshold is not None:
-        limits.check(max_error, 1 - payable.mean(), "test")
-    needed = certify.claims_needed(stated, payable, max_error) if threshold is None else None
+        limits.check(max_error, rate_in_test, "test")
+    elif rate_in_test > max_error:
+        needed = certify.claims_needed(stated, payable, max_error)
     approved = distinct.clear() if threshold is None else distinct.filter(pl.col("stated") > threshold)
     wrong = approved.filter(~pl.col("payable"))
     money = None
@@ -123,6 +126,7 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
         digest=manifest.digest,
         max_error=max_error,
         unpayable_rate=rate,
+        unpayable_rate_in_test=rate_in_test,
         claims=len(distinct),
         unplayed=line.size("test") - len(played),
         threshold=threshold,
