@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -16,10 +17,12 @@ from claimcourt.agents.local import free, memory
 from claimcourt.agents.registry import load_agent
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import watcher
+from claimcourt.training.imitation import demonstrate
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
-from claimcourt.training.schedule import Schedule
+from claimcourt.training.schedule import Schedule, teacher
 from tests.cli.commands import claimcourt
+from tests.evaluation.agents import episodes
 from tests.models import tiny
 from tests.server.running import running
 
@@ -163,14 +166,19 @@ def test_two_processes_and_a_split_batch_make_the_update_of_one(tmp_path):
         "grpo",
         "grpo",
     ]
-    for other in ("split", "two"):  # Muon orthogonalises in bf16, which magnifies the last bits
+    for other in ("split", "two"):  # Muon's orthogonalising magnifies the last bits
         assert (weights(tmp_path / other) - weights(tmp_path / "one")).norm() < 0.05 * moved
 
 
 @pytest.mark.parametrize(
     "changes",
     [
-        lambda: {"model": tiny("qwen2"), "detail": "full", "tasks": ["docket", "freight_docket"]},
+        lambda: {
+            "model": tiny("qwen2"),
+            "detail": "full",
+            "mode": "menu",
+            "tasks": ["docket", "freight_docket"],
+        },
         lambda: {"model": tiny("mistral", sliding_window=16), "curriculum": True},
     ],
     ids=["qwen2 on two tasks", "plain path with a curriculum"],
@@ -180,6 +188,26 @@ def test_other_recipes_train(changes, tmp_path):
     assert {update["phase"] for update in summary(tmp_path)["updates"]} == {"imitation", "grpo"}
     assert weights(tmp_path).isfinite().all()
     assert load_agent(f"hf:{tmp_path}").model.peft_config
+
+
+def test_the_report_says_how_much_of_the_test_was_seen_in_training(tmp_path):
+    def transcript(game):
+        return game.intake, [turn.message for turn in game.turns[:-1]]
+
+    recipe = small(episodes=160, imitation=1, demonstrations=16, eval_episodes=40, imitation_rate=0.02)
+    train(recipe, tmp_path)
+    schedule, voice, shown = Schedule(recipe), load_agent(f"hf:{tmp_path}").voice, []
+    for update, slot in product(range(10), range(16)):
+        demonstrate(
+            game := schedule.deal(update, slot), voice, teacher, schedule.dice(update, slot, "teacher")
+        )
+        shown.append(transcript(game))
+    tested = [
+        (e["intake"], [turn["message"] for turn in e["turns"][:-1]]) for e in episodes(tmp_path / "after")
+    ]
+    share = sum(one in shown for one in tested) / 40
+    assert summary(tmp_path)["test_transcripts_seen"] == share
+    assert f"{share:.0%} of the test transcripts were seen" in (tmp_path / "report.html").read_text()
 
 
 def test_a_folder_played_on_another_task_than_its_own_says_so(tmp_path):

@@ -11,7 +11,8 @@ BLUE, ORANGE, GREY = "#2563a8", "#d9822b", "#8a8f98"
 
 
 def new_axes(height: float = 3.6, columns: int = 1) -> tuple[Figure, list[Any]]:
-    figure = Figure(figsize=(4.4 + 1.1 * columns, height), layout="constrained")
+    """One column is narrow enough for its words to be read on a phone."""
+    figure = Figure(figsize=(2.2 + 1.8 * columns, height), layout="constrained")
     axes = list(figure.subplots(1, columns, squeeze=False, sharey=True)[0])
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
@@ -28,7 +29,7 @@ def reward_curve(journal: Journal) -> Figure:
     if sampled := [(u["episodes"], u["reward"]) for u in journal.updates if u["phase"] == "grpo"]:
         axes.plot(*zip(*sampled, strict=True), ".", color=ORANGE, alpha=0.6, label="GRPO's sampled episodes")
     axes.set(xlabel="episodes trained on", ylabel="mean reward", xlim=(0, None))
-    axes.legend(frameon=False, loc="lower right")
+    figure.legend(frameon=False, loc="outside lower center")
     return figure
 
 

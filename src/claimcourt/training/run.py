@@ -18,13 +18,12 @@ from claimcourt.agents.local.card import Card, read_card
 from claimcourt.agents.local.memory import within_memory
 from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
-from claimcourt.evaluation.report import write_report
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
 from claimcourt.training.folder import About, agent_name, check_free, reserved
 from claimcourt.training.journal import Journal
 from claimcourt.training.learner import Learner
-from claimcourt.training.outputs import write_outputs
+from claimcourt.training.outputs import write_outputs, write_task_report
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
 from claimcourt.training.watcher import Watcher
@@ -80,10 +79,9 @@ def train(
             raise
         after = _evaluate(agent, recipe, out, "after", env_url)
         for number in range(1, len(recipe.tasks)):
-            folder = _task_folder(out, number)
-            write_report([folder / "before", folder / "after"], folder / "report.html")
-        write_outputs(out, about, journal, before, after, _components(schedule))
-    return before, after
+            write_task_report(_task_folder(out, number), before[number], after[number])
+        write_outputs(out, about, journal, before[0], after[0], _components(schedule))
+    return before[0], after[0]
 
 
 def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
@@ -105,7 +103,7 @@ def _card(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> Card:
     return Card(**fields, tables=tuple(dict.fromkeys(tables)), prompts=tuple(prompts))
 
 
-def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> Summary:
+def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> list[Summary]:
     """On every task. A run that is already on disk is not played again."""
     summaries = []
     untrained = when == "before" and read_card(Path(recipe.model)) is None
@@ -122,7 +120,7 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
             mode=recipe.mode,
         )
         summaries.append(evaluate(agent, settings, folder, env_url=env_url))
-    return summaries[0]
+    return summaries
 
 
 def _task_folder(out: Path, number: int) -> Path:

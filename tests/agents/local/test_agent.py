@@ -89,6 +89,13 @@ def test_free_mode_carries_the_tokens_that_a_server_would_make_of_the_chat():
     assert rollout.ids[: max(rollout.chosen) + 1] == served[:-1]  # less the newline after the last reply
 
 
+def test_a_template_with_no_system_role_gets_the_prompt_from_the_user():
+    agent = LocalAgent.load(tiny(), "free")
+    refusal = "{% if messages[0].role == 'system' %}{{ raise_exception('No system role') }}{% endif %}"
+    agent.tokenizer.chat_template = refusal + agent.tokenizer.chat_template
+    assert "user\nYou are a claims adjuster" in agent.tokenizer.decode(spelled(agent, games([0])[0]).ids)
+
+
 def test_a_folder_without_a_model_gets_one_sentence(tmp_path):
     with pytest.raises(ClaimcourtError, match=r"^Cannot load the model .*\.$"):
         load_agent(f"hf:{tmp_path}")

@@ -14,7 +14,7 @@ from claimcourt.agents.local.background import Background
 from claimcourt.agents.local.card import Mode, Prompt, read_card
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.memory import within_memory
-from claimcourt.agents.local.notes import NotesVoice, NoteTaker
+from claimcourt.agents.local.notes import NotesVoice, NoteTaker, takes_notes
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.sharing import SharedReader, is_faithful
@@ -91,6 +91,8 @@ class LocalAgent:
             if self._background:
                 self._background.warn_if_strange(first.episode)
             size = self._batch or 2 * self.capacity(first.episode.line, first.episode.options.detail)
+            if self.mode == "notes" and takes_notes(first) and not self._batch:
+                size //= 8  # reading fills a pass with few games, and none is stored until it ends
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
             with within_memory():
                 yield from (rollout.game for rollout in play(reader, rollouts, 0, self.note_taker()))

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any
 
+from jinja2 import TemplateError
+
 from claimcourt.agents.baselines import Pick
-from claimcourt.agents.conversation import Conversation, Message
+from claimcourt.agents.conversation import Conversation, Message, without_system
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.card import Prompt
 from claimcourt.agents.local.voices import Ask, Lesson, Script, Voice
@@ -59,7 +62,11 @@ class FreeVoice(Voice):
         return self._encode(self._render([*before, *messages]).partition(_MARK)[2])
 
     def _render(self, messages: list[Message]) -> str:
-        return str(self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
+        render = partial(self._tokenizer.apply_chat_template, tokenize=False, add_generation_prompt=True)
+        try:
+            return str(render(messages))
+        except TemplateError:  # how a template says that it has no system role
+            return str(render(without_system(messages)))
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))

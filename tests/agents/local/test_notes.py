@@ -1,0 +1,91 @@
+from random import Random
+
+import pytest
+
+from claimcourt.agents.local import notes
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.notes import NotesVoice
+from claimcourt.lines.fraud.case import FraudCase
+from claimcourt.lines.freight.case import FreightCase
+from claimcourt.training.drills import Drills
+from claimcourt.training.imitation import demonstrate
+from claimcourt.training.schedule import teacher
+from tests.games import games
+from tests.models import tiny
+
+pytestmark = [pytest.mark.usefixtures("fp32"), pytest.mark.parametrize("task", ["docket", "freight_docket"])]
+
+
+@pytest.fixture
+def agent(monkeypatch):
+    monkeypatch.setattr(notes, "MAX_NOTE_TOKENS", 3)
+    return LocalAgent.load(tiny(), "notes")
+
+
+def test_the_model_reads_only_what_it_was_shown_and_no_code_reads_for_it(task, agent, monkeypatch):
+    prompts = []
+
+    def write(voice, reader, asked, write=NotesVoice.write):
+        prompts.extend(asked)
+        return write(voice, reader, asked)
+
+    monkeypatch.setattr(NotesVoice, "write", write)
+    for case in (FraudCase, FreightCase):
+        monkeypatch.setattr(case, "answer", lambda *_: pytest.fail("the teacher was asked"))
+    for seed in range(4):
+        prompts.clear()
+        (game,) = agent.play(games([seed], task_id=task))
+        shown = "\n".join([game.intake, *(turn.message for turn in game.turns)])
+        papers = {agent.tokenizer.decode(prompt).rpartition("\n\n")[0] for prompt in prompts}
+        assert papers and all(paper in shown for paper in papers)
+        assert len(set(map(tuple, prompts))) == len(prompts)
+
+
+def test_a_note_is_kept_for_each_finding_seen_and_says_whether_it_was_right(task, agent):
+    played = list(agent.play(games(range(6), task_id=task)))
+    for game in played:
+        case = game.episode.case
+        world, truth = case.plan.world, case.plan.world.found(case.opened, case.findings)
+        assert sorted(world.positions[note.finding] for note in game.notes) == list(world.seen(case.opened))
+        for note in game.notes:
+            assert note.right == (
+                note.level == truth.get(note.finding, world.levels[world.positions[note.finding]][0])
+            )
+    assert {note.right for game in played for note in game.notes} == {True, False}
+
+
+def test_notes_do_not_depend_on_the_batch(task, agent, monkeypatch):
+    def noted():
+        return {
+            game.episode.seed: (game.notes, game.turns) for game in agent.play(games(range(3), task_id=task))
+        }
+
+    together = noted()
+    monkeypatch.setattr(notes, "_TOKENS_AT_ONCE", 1)
+    assert noted() == together
+
+
+def test_a_demonstration_holds_the_levels_and_no_paper(task, agent):
+    for game in games(range(10), task_id=task):
+        text = agent.tokenizer.decode(demonstrate(game, agent.voice, teacher, Random(0)).ids)
+        case = game.episode.case
+        found = case.plan.world.found(case.opened, case.findings)
+        assert [word for word in text.split() if word in ("slip", "gross", "present")] == [
+            note.level for note in game.notes if note.finding in found
+        ]
+        assert len(text) < 600
+
+
+@pytest.mark.parametrize("progress", [0, 1])
+def test_a_drill_is_what_the_model_meets_in_play(task, progress, agent):
+    (game,), decode = games([0], task_id=task), agent.tokenizer.decode
+    line, drills = game.episode.line, Drills(agent.voice, game)
+    words = {question.words for questions in line.questions.values() for question in questions}
+    for drill in drills.papers(60, progress, {}, Random(0)):
+        for ids, _, targets in drill.examples:
+            paper, _, question = decode(ids[: min(targets)]).rpartition("\n\n")
+            assert paper and question.removesuffix(":") in words
+            assert decode(ids[min(targets) :]).endswith("\n") and len(targets) < 24
+    for drill in drills.comparisons(60, {}, Random(0)):
+        taught = {tuple(ids): decode(list(targets[len(ids)])) for ids, _, targets in drill.examples}
+        assert list(taught.values()) in ([" absent", " present"], [" clean", " slip", " gross"])

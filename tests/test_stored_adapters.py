@@ -1,0 +1,102 @@
+"""An adapter that a release stored is played with the prompt and menu that it learned."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from claimcourt import ClaimcourtError, Env
+from claimcourt.agents.game import Game
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.rollout import Rollout
+from claimcourt.agents.prompt import system_prompt
+from claimcourt.lines.fraud import instructions
+from claimcourt.lines.fraud.brief import SENTENCES
+from claimcourt.lines.fraud.line import FIRST_EDITION
+from claimcourt.lines.options import Options
+from claimcourt.training.recipe import Recipe
+from claimcourt.training.run import train
+from claimcourt.world.sampling import Deck
+from tests.evaluation.agents import episodes
+from tests.games import games
+from tests.training.test_run import small
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+STORED = Path(__file__).with_name("stored") / "0.1.0"
+
+
+@pytest.fixture(scope="module")
+def agent():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLAIMCOURT_DTYPE", "float32")
+        return LocalAgent.load(str(STORED / "trained"))
+
+
+def first_edition(**options):
+    return Game(Env(book=FIRST_EDITION).start(Options(seed=0, detail="brief", **options)))
+
+
+def test_on_its_own_book_it_plays_as_it_did_and_nothing_is_said(agent, monkeypatch, caplog):
+    for stored in episodes(STORED / "trained" / "after"):
+        told = " ".join([stored["intake"], *(turn["message"] for turn in stored["turns"])])
+        findings = tuple(
+            int(SENTENCES[name][-1] in told) for name in first_edition().episode.line.book.findings
+        )
+        monkeypatch.setattr(Deck, "deal", lambda *_, findings=findings: (findings, 0))
+        (game,) = agent.play([first_edition()])
+        assert [(turn.action, turn.message) for turn in game.turns] == [
+            (t["action"], t["message"]) for t in stored["turns"]
+        ]
+    assert not caplog.text
+
+
+def test_on_the_second_edition_it_keeps_its_menu_and_says_which_book_is_its_own(agent, caplog):
+    def flags_offered(game):
+        rollout = Rollout(game, agent.voice)
+        opening = agent.tokenizer.decode(rollout.ids).removesuffix(game.intake)
+        rollout.answer(agent.tokenizer.encode(" flag")[0])
+        return opening, rollout.ask.support
+
+    assert flags_offered(games([0], detail="brief")[0]) == flags_offered(first_edition())
+    list(agent.play(games(range(2), detail="brief")))
+    assert (
+        caplog.text.count("was not trained on these claims") == 1 and f"--book {FIRST_EDITION}" in caplog.text
+    )
+
+
+def test_its_run_is_not_resumed_on_other_claims_and_can_be_trained_further(tmp_path):
+    folder = shutil.copytree(STORED / "trained", tmp_path / "trained")
+    with pytest.raises(ClaimcourtError, match="edition"):
+        train(Recipe(**json.loads((folder / "recipe.json").read_text())["recipe"]), folder)
+    train(
+        Recipe(model=str(folder), episodes=2, demonstrations=2, imitation=1, eval_episodes=1),
+        tmp_path / "further",
+    )
+    (prompt,) = json.loads((tmp_path / "further" / "claimcourt.json").read_text())["prompts"]
+    assert ["flag", "cover"] in prompt["menu"]
+
+
+@pytest.mark.parametrize(
+    ("book", "task", "released"),
+    [("fraud", "docket", "bf2c9d8ff40376a8"), ("freight", "freight_docket", "e582ffa6ceec5e6e")],
+)
+def test_a_format_1_book_is_put_in_the_words_that_format_1_adapters_learned(book, task, released):
+    """Those adapters kept no prompt. The hashes are of what 0.2.0 gave."""
+    line = Env(book=STORED / f"{book}.toml").catalog[task]
+    words = [[system_prompt(line, detail) for detail in ("brief", "full")], [c.words for c in line.menu]]
+    assert hashlib.sha256(repr(words).encode()).hexdigest()[:16] == released
+
+
+def test_a_new_adapter_keeps_its_prompt_when_the_lines_words_change(tmp_path, monkeypatch, caplog):
+    train(small(episodes=4, imitation=1, eval_episodes=1), tmp_path)
+    learned = instructions.BRIEF
+    monkeypatch.setattr(instructions, "BRIEF", "Other words.")
+    agent = LocalAgent.load(str(tmp_path))
+    assert agent.tokenizer.decode(Rollout(games([0], detail="brief")[0], agent.voice).ids).startswith(learned)
+    for game, reason in ((first_edition(), "another book"), (games([0])[0], "in brief detail")):
+        assert reason not in caplog.text
+        list(agent.play([game]))
+        assert reason in caplog.text

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+import torch
+
+from claimcourt.agents.local import notes
+from claimcourt.agents.registry import load_agent
+from claimcourt.training import run, watcher
+from claimcourt.training.recipe import GPU_MODEL, Recipe
+from claimcourt.training.run import train
+from tests.evaluation.agents import episodes
+from tests.models import tiny
+from tests.training.test_run import summary, weights
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+
+@pytest.fixture(autouse=True)
+def short_notes(monkeypatch):
+    monkeypatch.setattr(notes, "MAX_NOTE_TOKENS", 2)
+
+
+def reading(**changes):
+    small = {"episodes": 8, "demonstrations": 2, "papers": 2, "comparisons": 2, "eval_episodes": 2}
+    return Recipe(**{"model": tiny(), "detail": "full"} | small | changes)
+
+
+def test_reading_is_the_recipe_in_full_and_so_with_cuda(monkeypatch):
+    assert (Recipe().mode, Recipe(detail="full", mode="menu").layers) == ("menu", 8)
+    assert Recipe(detail="full", tasks=["py:examples.loans.line:Loans"]).mode == "menu"
+    on_a_cpu = Recipe(detail="full", model=GPU_MODEL)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert Recipe() == on_a_cpu and (on_a_cpu.mode, on_a_cpu.layers) == ("notes", None)
+
+
+def test_a_reader_trains_on_both_dockets_and_its_notes_reach_the_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "UNTRAINED_READER_EPISODES", 1)
+    tasks = ["docket", "freight_docket"]
+    train(
+        reading(tasks=tasks, episodes=20, imitation=0.8, groups=2, generations=2, imitation_rate=0.02),
+        tmp_path,
+    )
+    *imitated, reinforced = summary(tmp_path)["updates"]
+    assert reinforced["phase"] == "grpo" and all(update["reading_loss"] > 0 for update in imitated)
+    assert summary(tmp_path)["test_transcripts_seen"] == 0
+    assert load_agent(f"hf:{tmp_path}").mode == "notes"
+    assert [p["line"] for p in json.loads((tmp_path / "claimcourt.json").read_text())["prompts"]] == [
+        "fraud",
+        "freight",
+    ]
+    assert all(episode["notes"] for episode in episodes(tmp_path / "after"))
+    report = (tmp_path / "report.html").read_text()
+    assert "loss date:" in report and "on the first 1 claims" in report
+
+
+def test_a_resumed_reader_draws_the_drills_of_an_unbroken_one(tmp_path, monkeypatch):
+    def interrupt(self, learner, watch=watcher.Watcher.__call__):
+        watch(self, learner)
+        if len(learner.journal.updates) == 2:
+            raise KeyboardInterrupt
+
+    train(reading(), tmp_path / "unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(watcher.Watcher, "__call__", interrupt)
+        train(reading(), tmp_path / "broken")
+    train(reading(), tmp_path / "broken")
+    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "unbroken"))
