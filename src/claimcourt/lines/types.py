@@ -178,7 +178,7 @@ class Line(ABC):
         return None
 
     def variant(self, options: Options, seed: int, findings: Findings) -> Case:
-        """The claim of this seed with any `findings` given, for drills. Only a line with `questions` has it."""
+        """This seed's claim, with any `findings` given, for drills. Only a line with `questions` has it."""
         raise NotImplementedError
 
     def size(self, split: Split) -> int | None:

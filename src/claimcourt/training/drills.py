@@ -5,12 +5,12 @@ Each is the very sequence that the model meets in play. Comparisons need no pape
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from os.path import commonprefix
 from random import Random
 from typing import NamedTuple
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.notes import NotesVoice, questions_of, world_of
+from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.lines.types import Case, Question
 from claimcourt.training.imitation import Example
 from claimcourt.world.world import Findings
@@ -35,12 +35,10 @@ class Drill(NamedTuple):
 
     def difficulty(self, loss: float) -> float:
         """Its loss for each hundred tokens that the model must read: what it offers for the time."""
-        first = self.examples[0].ids
-        return (
-            100
-            * loss
-            / (len(first) + sum(len(e.ids) - len(commonprefix([first, e.ids])) for e in self.examples))
-        )
+        trie = Reader(None)
+        for example in self.examples:
+            trie.extend(ROOT, example.ids)
+        return 100 * loss / len(trie.tokens)
 
 
 class Drills:

@@ -47,9 +47,7 @@ def write_outputs(
     remarks = (
         []
         if seen is None
-        else [
-            f"{seen:.0%} of the test transcripts were seen in this run's training, word for word up to the decision."
-        ]
+        else [f"{seen:.0%} of the test transcripts were seen in this run's training, word for word."]
     )
     figures = [("Reward during training", curve), ("What changed, part by part", shift)]
     write_task_report(folder, before, after, figures, remarks)
