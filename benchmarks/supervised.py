@@ -114,9 +114,7 @@ def main():
     rate, peak = 4 * frozen * read / seconds, multiply_rate(model)
     print(f"ours  {seconds / updates:6.2f} s an update, {read / updates:6.0f} tokens")
     print(f"stock {theirs / updates:6.2f} s an update, {tokens / updates:6.0f} tokens")
-    print(
-        f"{rate / 1e9:.0f} of {peak / 1e9:.0f} GFLOPS: {rate / peak:.0%} of the machine's matrix-multiply rate"
-    )
+    print(f"{rate / 1e9:.0f} of {peak / 1e9:.0f} GFLOPS: {rate / peak:.0%} of the matrix-multiply rate")
     print(f"speedup: {theirs / seconds:.1f}")
 
 

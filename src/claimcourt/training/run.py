@@ -21,7 +21,6 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
 from claimcourt.training.folder import About, agent_name, check_free, reserved
-from claimcourt.training.journal import Journal
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs, write_task_report
 from claimcourt.training.recipe import Recipe
@@ -57,14 +56,12 @@ def train(
     agent = _agent(recipe, batch)
     world.wait_for_everyone()  # nothing is written until every process has looked at the folder
 
-    def learn(after_update: Callable[[Learner], None]) -> Journal:
+    def start(after_update: Callable[[Learner], None]) -> Learner:
         world.wait_for_everyone()
-        learner = Learner(agent, recipe, schedule, out, batch, after_update)
-        learner.learn()
-        return learner.journal
+        return Learner(agent, recipe, schedule, out, batch, after_update)
 
     if not world.is_main_process:
-        learn(lambda _: None)
+        start(lambda _: None).learn()
         return None
     card, tasks = _card(recipe, schedule, agent), ", ".join(recipe.tasks)
     print(f"Training {recipe.model} on {tasks} ({recipe.detail}, {agent.model.device}).", file=sys.stderr)
@@ -72,15 +69,16 @@ def train(
         if not models.is_adapter(str(out)):
             adapter.save(agent.model, card, out)
         before = _evaluate(agent, recipe, out, "before", env_url)
+        learner = start(watcher)  # until it has loaded the checkpoint, the weights are not worth saving
         try:
-            journal = learn(watcher)
+            learner.learn()
         except KeyboardInterrupt:
             adapter.save(agent.model, card, out)
             raise
         after = _evaluate(agent, recipe, out, "after", env_url)
         for number in range(1, len(recipe.tasks)):
             write_task_report(_task_folder(out, number), before[number], after[number])
-        write_outputs(out, about, journal, before[0], after[0], _components(schedule))
+        write_outputs(out, about, learner.journal, before[0], after[0], _components(schedule))
     return before[0], after[0]
 
 

@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -70,7 +71,7 @@ def test_a_demonstration_holds_the_levels_and_no_paper(task, agent):
         text = agent.tokenizer.decode(demonstrate(game, agent.voice, teacher, Random(0)).ids)
         case = game.episode.case
         found = case.plan.world.found(case.opened, case.findings)
-        assert [word for word in text.split() if word in ("slip", "gross", "present")] == [
+        assert re.findall(" (slip|gross|present)", text) == [
             note.level for note in game.notes if note.finding in found
         ]
         assert len(text) < 600

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ class LocalAgent:
     ) -> None:
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
         self._background = background
-        self.voice: Voice = _VOICES[mode](tokenizer, self._trained)
+        self.voice: Voice = _VOICES[mode](tokenizer, cache(self._trained))
         self.shares = is_faithful(SharedReader(model))
         trunk = Trunk.of(model) if self.shares else None
         self._trunk = trunk if trunk and is_faithful(trunk.reader()) else None
@@ -57,7 +58,7 @@ class LocalAgent:
     def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":
         card = read_card(Path(name))
         model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
-        background = card and Background(Path(name), card)
+        background = Background(Path(name), card) if card else None
         return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch, background)
 
     def _trained(self, line: Line) -> Prompt | None:

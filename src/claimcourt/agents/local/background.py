@@ -2,7 +2,6 @@
 
 import json
 import logging
-from functools import cache
 from pathlib import Path
 
 from claimcourt.agents.local.card import Card, Prompt
@@ -32,9 +31,8 @@ class Background:
                 json.loads((folder / "recipe.json").read_bytes())["digests"].values(), 1
             )
         self._warned: set[str] = set()
-        self.prompt = cache(self._prompt)
 
-    def _prompt(self, line: Line, voice: Voice) -> Prompt | None:
+    def prompt(self, line: Line, voice: Voice) -> Prompt | None:
         """The one for this very book or table, or else the latest for its line. None for a line never met."""
         prompts = sorted(self._card.prompts, key=lambda prompt: prompt.digest != line.digest)
         if self._card.format == 1 and _is_graded(line):

@@ -65,8 +65,7 @@ class NotesVoice(MenuVoice):
         return [tokens[word] for note in amiss for word in (note.finding, note.level)]
 
     def question(self, text: str, words: str) -> list[int]:
-        paper: list[int] = self._tokenizer.encode(text)
-        return paper + self._encode(f"\n\n{words}:")
+        return [*self._tokenizer.encode(text), *self._encode(f"\n\n{words}:")]
 
     def answer(self, text: str) -> list[int]:
         return [*self._encode(f" {text}"), self._end]
