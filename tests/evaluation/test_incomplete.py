@@ -64,7 +64,7 @@ def test_a_failed_episode_counts_as_an_undecided_one(tmp_path):
     assert failed["reward"] <= left["reward"]
     parts = ("investigating", "deciding", "misstating")
     assert sum(failed[f"regret_{part}"] for part in parts) == approx(failed["regret"])
-    assert failed["reference_reward"] - failed["regret"] == approx(failed["reward_expected"])
+    assert failed["regret"] == approx(left["regret"], abs=0.01)  # a failed claim is taken for a typical one
 
 
 def test_a_failure_stores_what_no_decision_scores_and_one_without_that_is_priced_as_a_shipped_book():

@@ -69,8 +69,15 @@ def test_looking_further_than_the_reference_is_not_shown_as_a_blunder(tmp_path):
 
     run(thorough, tmp_path)
     price = max(episode["costs"] for episode in episodes(tmp_path))
-    assert max(episode["lost"]["investigating"] for episode in episodes(tmp_path)) > 2 * price
+    by_routes = [e["reference"]["reward"] - e["scores"]["expected"] for e in episodes(tmp_path)]
+    assert max(by_routes) > 2 * price
     assert max(map(float, re.findall(r"lost (\d\.\d+)", Page(tmp_path / "report.html").text))) <= price + 1e-3
+
+
+def test_a_transcript_judges_each_move_and_the_giving_up(tmp_path):
+    run(Dropout(lambda game: game.episode.seed % 2, blind), tmp_path, episodes=4)
+    text = Page(tmp_path / "report.html").text
+    assert text.count("It was too soon: checking") == text.count("The claim was given up") == 2
 
 
 def test_markup_from_a_model_or_a_user_stays_text_and_nothing_is_fetched(tmp_path):

@@ -70,28 +70,53 @@ def test_the_reference_earns_what_brute_force_finds(book):
     assert figures(Plan(World(book))).reference == pytest.approx(brute_force(book), abs=1e-9)
 
 
+@given(small_books())
+def test_a_checks_value_is_the_mean_over_claims_of_the_best_that_follows_it(book):
+    plan = Plan(world := World(book))
+    claims = {
+        f: sum(world.weights(enumerate(f))) for f in world.variations(world.clean, world.positions.values())
+    }
+
+    def mean_best(opened, turns):
+        return sum(share * plan.values(opened, findings, turns).best for findings, share in claims.items())
+
+    assert mean_best(0, 0) == pytest.approx(brute_force(book), abs=1e-9)
+    opened = 0
+    for turns, (check, opens) in enumerate(list(world.opens.items())[: book.max_checks]):
+        values = [(share, plan.values(opened, findings, turns)) for findings, share in claims.items()]
+        assert sum(share * each.idle for share, each in values) == pytest.approx(mean_best(opened, turns + 1))
+        opened |= opens
+        paid = sum(share * each.checks[check] for share, each in values) + world.costs[check]
+        assert paid == pytest.approx(mean_best(opened, turns + 1))
+
+
 def test_a_book_is_planned_once(monkeypatch, tmp_path):
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
     first = Plan(World(WORKED))
     monkeypatch.setattr(plans, "solve", lambda world: pytest.fail("planned again"))
     again = Plan(World(WORKED))
     assert all(again.ending(findings) == first.ending(findings) for findings in product((0, 1), repeat=9))
+    assert again.values(0, (0,) * 9, 0) == first.values(0, (0,) * 9, 0)
 
 
+@pytest.mark.parametrize("file", ["*.npz", "*.npy"])
 @pytest.mark.parametrize("kept", [0, 3, 500])
-def test_a_damaged_plan_is_solved_again(monkeypatch, tmp_path, kept):
+def test_a_damaged_plan_is_solved_again(monkeypatch, tmp_path, file, kept):
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
-    first, (stored,) = Plan(World(WORKED)), tmp_path.iterdir()
-    whole = stored.stat().st_size
+    first, (stored,) = Plan(World(WORKED)), tmp_path.glob(file)
+    whole, values = stored.stat().st_size, first.values(0, (0,) * 9, 0)
     stored.write_bytes(stored.read_bytes()[:kept])
-    assert list(Plan(World(WORKED)).endings()) == list(first.endings())
+    again = Plan(World(WORKED))
+    assert list(again.endings()) == list(first.endings())
+    assert again.values(0, (0,) * 9, 0) == values
     assert stored.stat().st_size == whole
 
 
 def test_planning_works_where_nothing_can_be_stored(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path / "file" / "cache"))
-    assert Plan(World(WORKED)).route((0,) * 9)
+    plan = Plan(World(WORKED))
+    assert plan.route((0,) * 9) and plan.values(0, (0,) * 9, 0).best > 0
 
 
 def test_a_book_too_large_to_plan_is_refused_with_the_limit():

@@ -11,7 +11,7 @@ from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, exp
 from claimcourt.lines.actions import Action, Confidence, Tool
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
-from claimcourt.lines.types import Line, Settlement
+from claimcourt.lines.types import Line, Move, Settlement
 from claimcourt.world.confidence import as_label, as_number, oriented
 
 
@@ -33,7 +33,8 @@ class Episode:
             raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
         self.case = line.deal(options, seed)
         self.costs = 0.0
-        self.illegal = 0
+        self.trail: list[tuple[Move, int, int]] = []
+        """Each step that did not decide, with the items open and the number of flags raised after it."""
         self.outcome: rewards.Outcome | None = None
         self._history = history or History()
         self._paid = 0.0
@@ -41,6 +42,10 @@ class Episode:
         if options.manual and self.case.plan:
             self.intake = f"{line.manual(options.split)}\n\n{self.intake}"
         self._show(self.intake, "open", 0.0, {}, {})
+
+    @property
+    def illegal(self) -> int:
+        return sum([move.illegal for move, _, _ in self.trail])
 
     def step(self, action: Action | Mapping[str, Any]) -> Observation:
         if self.outcome:
@@ -53,7 +58,7 @@ class Episode:
             return self._finish(settlement, action.confidence, settlement.message)
         move = case.play(call, action.reasoning or "")
         self.costs += move.cost
-        self.illegal += move.illegal
+        self.trail.append((move, case.opened, len(case.flags)))
         if case.steps >= self.task.max_steps:
             settlement = case.settle(None, "")
             return self._finish(settlement, None, f"{move.message}\n{settlement.message}")

@@ -79,7 +79,12 @@ def _told_apart(runs: Sequence[Run]) -> list[Run]:
 
 
 def paired(runs: Sequence[Run]) -> list[Run]:
-    """The runs, each cut down to the claims that all of them attempted. One that failed is not let off."""
+    """The runs, each cut down to the claims that all of them attempted. One that failed is not let off.
+
+    Regret is measured in one way for them all.
+    """
+    if _mixes_regrets(runs):
+        runs = [run.by_routes() for run in runs]
     if len(runs) > 1 and not len(reduce(np.intersect1d, (run.seeds for run in runs))):
         labels = " and ".join(run.label for run in runs)
         raise ClaimcourtError(f"{labels} cannot be compared: there is no claim that all of them scored.")
@@ -95,6 +100,10 @@ def paired(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
+def _mixes_regrets(runs: Sequence[Run]) -> bool:
+    return len({run.is_priced for run in runs if run.has_book}) > 1
+
+
 def compare(runs: Sequence[Run]) -> Comparison:
     shared = paired(runs)
     scored = {run.label: estimates(run) for run in shared}
@@ -103,6 +112,8 @@ def compare(runs: Sequence[Run]) -> Comparison:
     told = [f"{run.label}: {note}" if earlier else note for run in runs for note in notes(run)]
     if any(attempted(run) != claims for run in runs):
         told.append(f"Every figure is for the claims that all of the runs attempted: {claims:,}.")
+    if _mixes_regrets(runs):
+        told.append("So that the runs compare, regret and skill are measured by routes for all of them.")
     return Comparison(
         claims=claims,
         failed=sum(len(run.failed) for run in runs),

@@ -77,7 +77,7 @@ def _with_stand_ins(run: Run, cells: Mapping[str, ArrayLike]) -> Run:
     """In seed order, so that it pairs with a run that scored those claims."""
     seeds, count = np.append(run.seeds, list(run.failed)), len(run.failed)
     order = np.argsort(seeds)
-    typical = {name: run.numbers[name].mean() for name in ("reference", "blind") if run.has_book}
+    typical = {name: run.numbers[name].mean() for name in ("reference", "blind", "priced") if run.has_book}
     cells = {**cells, **typical, "payable": _outcomes(run)}
     return replace(
         run,

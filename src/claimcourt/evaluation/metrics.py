@@ -64,11 +64,12 @@ def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
     found: dict[str, Estimate | None] = {"reward": mean(column["reward"])}
     if run.has_book:
         margin = column["reference"] - column["blind"]
+        least = 0 if run.is_priced else -np.inf
         if not manifest.is_slice and _reference_leads(run):
             found["skill"] = ratio(margin - column["regret"], margin, most=1)
         found |= {
-            "regret": mean(column["regret"]),
-            "regret_investigating": mean(column["investigating"]),
+            "regret": mean(column["regret"], least),
+            "regret_investigating": mean(column["investigating"], least),
             "regret_deciding": mean(column["deciding"], least=0),
             "regret_misstating": mean(column["misstating"], least=0),
             "posterior_gap": mean(column["posterior_gap"], 0, 1),
@@ -153,6 +154,11 @@ def notes(run: Run) -> list[str]:
         found.append(
             f"The {len(run):,} episodes are copies of {claims:,} distinct claims, "
             "and every interval counts each of those once."
+        )
+    if run.has_book and not run.is_priced:
+        found.append(
+            "Episodes from before release 0.3 have no price for each move, so regret is measured by routes: "
+            "the reference's reward less the agent's. It holds luck, and may be negative."
         )
     if manifest.is_slice and run.has_book:
         found.append(

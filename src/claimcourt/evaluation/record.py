@@ -7,8 +7,9 @@ from typing_extensions import NotRequired, TypedDict
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
 from claimcourt.env.episode import Episode
+from claimcourt.env.prices import Kind, Price, names, prices
 from claimcourt.evaluation.manifest import TABLE, Manifest
-from claimcourt.evaluation.regret import Lost, lost, turns_spent
+from claimcourt.evaluation.regret import Lost, lost
 from claimcourt.lines.types import Settlement
 from claimcourt.world.confidence import Label
 from claimcourt.world.plan import Plan
@@ -26,6 +27,20 @@ class Step(TypedDict):
     reward: float
     posterior: float | None
     """The exact probability that the claim is payable, after this step."""
+
+
+class Priced(TypedDict):
+    """A `Price`, in short."""
+
+    kind: Kind
+    move: str | None
+    best: str
+    value: float
+    lost: dict[str, float]
+    """The parts of `Lost` that are not 0."""
+    luck: float
+    losses: list[float]
+    """What each entry of the record's `menu` would have lost against `value`, to six places."""
 
 
 class Unreadable(TypedDict):
@@ -99,6 +114,9 @@ class Record(TypedDict):
     notes: NotRequired[list[Reading]]
     flags: NotRequired[dict[str, bool]]
     """Each flag that was raised, and whether what the agent had seen supported it."""
+    menu: NotRequired[list[str]]
+    prices: NotRequired[list[Priced]]
+    """One for each turn, and one more where the agent gave up. Only a claim with a book has them."""
 
 
 class Failure(TypedDict):
@@ -132,7 +150,8 @@ def record(game: Game) -> Record:
     assert outcome, "an agent yields a game only when it has ended or failed"
     plan, settlement = case.plan, outcome.settlement
     supported = getattr(episode.observation, "discovered_signals", ())  # only a line with flags has them
-    return Record(
+    priced = prices(episode) if plan else []
+    kept = Record(
         seed=episode.seed,
         claim_id=case.claim_id,
         labels=case.labels(),
@@ -158,7 +177,7 @@ def record(game: Game) -> Record:
         illegal=episode.illegal,
         refused=[Unreadable(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
         usage=usage(game),
-        lost=lost(episode, outcome, plan) if plan else None,
+        lost=lost(priced) if plan else None,
         reference=_reference(episode, plan) if plan else None,
         intake=game.intake,
         turns=[
@@ -177,6 +196,23 @@ def record(game: Game) -> Record:
         ],
         flags={flag: flag in supported for flag in getattr(episode.observation, "flags_raised", ())},
     )
+    if priced:
+        kept["menu"], kept["prices"] = list(names(episode.line)), [_priced(price) for price in priced]
+    return kept
+
+
+def _priced(price: Price) -> Priced:
+    value = price.value
+    return Priced(
+        kind=price.kind,
+        move=price.move,
+        best=price.best,
+        value=round(value, 12),
+        lost={part: amount for part, amount in price.parts._asdict().items() if amount},
+        luck=round(price.luck, 6),
+        # `round(loss, 6)` takes five times as long.
+        losses=[round((value - each) * 1e6) / 1e6 for each in price.values],
+    )
 
 
 def _reference(episode: Episode, plan: Plan) -> Reference:
@@ -191,7 +227,7 @@ def _reference(episode: Episode, plan: Plan) -> Reference:
         reward=ending.reward,
         blind_reward=blind.value,
         intake_posterior=blind.payable,
-        next_check=plan.check(case.opened, case.findings, turns_spent(episode)) if turn_left else None,
+        next_check=plan.check(case.opened, case.findings, len(episode.trail)) if turn_left else None,
     )
 
 
@@ -228,11 +264,12 @@ def misreadings(record: Record) -> dict[str, float]:
 def avoidable(record: Record) -> Lost | None:
     """An episode's losses, less the luck that would make a sound episode look like a blunder.
 
-    An agent that looks further than the reference may find doubt where the reference stayed sure. That
-    evens out over many claims. On one, unless it stopped too soon, its checks lost at most their price.
+    Prices hold none. A record without them measured one route against another, and there an agent
+    that looks further than the reference may find doubt where the reference stayed sure. That evens out
+    over many claims. On one, unless it stopped too soon, its checks lost at most their price.
     """
     lost, reference = record["lost"], record["reference"]
-    if not lost or not reference or reference["next_check"]:
+    if "prices" in record or not lost or not reference or reference["next_check"]:
         return lost
     return {**lost, "investigating": min(lost["investigating"], record["costs"])}
 

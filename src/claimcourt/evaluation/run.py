@@ -46,6 +46,25 @@ class Run:
     def has_book(self) -> bool:
         return "posterior" in self.numbers
 
+    @property
+    def is_priced(self) -> bool:
+        """Whether its regret is the sum of its moves' losses, and not one route's reward less another's."""
+        return self.has_book and bool(self.numbers["priced"].all())
+
+    def by_routes(self) -> "Run":
+        """With regret as releases before 0.3 measured it, which every record can give."""
+        if not self.has_book or not self.numbers["priced"].any():
+            return self
+        column = self.numbers
+        regret = (column["route"] - column["scores.expected"]).round(12)
+        measured = {
+            "priced": np.zeros(len(self)),
+            "reference": column["route"],
+            "regret": regret,
+            "investigating": (regret - column["deciding"] - column["misstating"]).round(12),
+        }
+        return replace(self, numbers={**column, **measured})
+
     def where(self, keep: NDArray[np.bool_]) -> "Run":
         return replace(
             self,
@@ -80,7 +99,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
     for failure in store.failures(folders):
         failed[failure["seed"]] = failure["reason"]
         usage.update(failure["usage"])
-    return Run(
+    run = Run(
         label=manifest.settings.label or manifest.settings.agent,
         manifest=manifest,
         folders=folders,
@@ -92,6 +111,7 @@ def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Reco
         usage=dict(usage),
         refusals=refusals,
     )
+    return run if run.is_priced else run.by_routes()
 
 
 def _column(length: int, blank: float | str, rows: Sequence[int], values: Sequence[Any]) -> NDArray[Any]:
@@ -136,7 +156,10 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
             "regret": total(lost),
             "posterior": posterior,
             "posterior_gap": distance(posterior),
-            "reference": reference["reward"],
+            "priced": "prices" in record,
+            "route": reference["reward"],
+            # The value of the claim as filed, which holds no luck in what the reference's checks showed.
+            "reference": record["prices"][0]["value"] if "prices" in record else reference["reward"],
             "blind": reference["blind_reward"],
             "reference_stated": reference["posterior"],
             "blind_stated": reference["intake_posterior"],

@@ -1,9 +1,10 @@
-"""The reference policy of a world: solved once, kept on disk, and looked up."""
+"""The reference policy of a world and the value of every move: solved once, kept on disk, and looked up."""
 
 import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property, lru_cache
 from math import fsum
 from operator import itemgetter
 from pathlib import Path
@@ -15,8 +16,10 @@ from platformdirs import user_cache_path
 
 from claimcourt import __version__
 from claimcourt.saving import staged
-from claimcourt.world.planner import STOP, solve
-from claimcourt.world.world import Findings, World
+from claimcourt.world.planner import STOP, Node, solve
+from claimcourt.world.world import Findings, Floats, World
+
+_REMEMBERED = 2048  # states' values: most episodes pass through the same few
 
 
 class Ending(NamedTuple):
@@ -34,6 +37,18 @@ class Ending(NamedTuple):
     """Its `expected` reward."""
 
 
+class Values(NamedTuple):
+    """The `expected` reward still to come in one state, after each move and the best play from there on."""
+
+    best: float
+    checks: dict[str, float]
+    """With its cost taken off. One that opens nothing is still paid for."""
+    decisions: dict[str, float]
+    """With the exact probability as its confidence, and before any penalty for being ungrounded."""
+    idle: float
+    """After a free turn that shows nothing. Less than `best` only where the book limits turns."""
+
+
 class _Fork(NamedTuple):
     """A point on the reference's way, just as a check has shown something."""
 
@@ -47,28 +62,42 @@ class _Fork(NamedTuple):
 class Plan:
     def __init__(self, world: World) -> None:
         self.world = world
-        path = _cache_path(world)
-        if not self._load(path):
-            self._solve(path)
+        self._path = _cache_path(world)
+        if not self._load():
+            self._solve()
+        self._values = lru_cache(_REMEMBERED)(self._values_in)
         self._start = self._fork((), 0, world.seen(0))
 
-    def _load(self, path: Path) -> bool:
+    def _load(self) -> bool:
         try:
-            with path.open("rb") as file, np.load(file) as stored:
+            with self._path.open("rb") as file, np.load(file) as stored:
                 self._index(stored["nodes"], stored["moves"])
         except (OSError, EOFError, KeyError, ValueError, BadZipFile):  # not there, or damaged
             return False
         return True
 
-    def _solve(self, path: Path) -> None:
-        solved = solve(self.world)
-        starts = np.cumsum([0, *map(len, solved.values())])
-        nodes = np.column_stack([list(solved), starts[:-1]])
-        moves = np.concatenate(list(solved.values()))
+    def _solve(self) -> None:
+        starts, moves, worth = solve(self.world)
+        nodes = np.array([(*node, start) for node, start in starts.items()])
+        path, beside = self._path, self._path.with_suffix(".npy").name
         self._index(nodes, moves)
-        # With a read-only home, each start plans anew.
+        try:
+            with staged(path.parent, beside, path.name) as draft:
+                np.savez(draft / path.name, nodes=nodes, moves=moves)
+                np.save(draft / beside, worth)
+        except OSError:  # with a read-only home, each start plans anew
+            self._worth = worth
+
+    @cached_property
+    def _worth(self) -> Floats:
+        """Eight bytes a state, so it is mapped and not read, and only once a move is priced."""
+        path = self._path.with_suffix(".npy")
+        with suppress(OSError, EOFError, ValueError):  # not there, or damaged
+            return np.asarray(np.load(path, mmap_mode="r"))
+        worth = solve(self.world).worth
         with suppress(OSError), staged(path.parent, path.name) as draft:
-            np.savez(draft / path.name, nodes=nodes, moves=moves)
+            np.save(draft / path.name, worth)
+        return worth
 
     def _index(self, nodes: np.ndarray, moves: np.ndarray) -> None:
         self._starts = {(opened, turns): start for opened, turns, start in nodes.tolist()}
@@ -84,6 +113,40 @@ class Plan:
             pattern = pattern * len(world.levels[position]) + findings[position]
         move = self._moves.item(self._starts[opened, turns if limit else 0] + pattern)
         return None if move == STOP else str(world.checks[move])
+
+    def values(self, opened: int, findings: Findings, turns: int) -> Values:
+        """Reads only the findings that are seen. `turns` counts only where the book limits them."""
+        limit = self.world.book.max_checks
+        return self._values(opened, self.world.known(opened, findings), min(turns, limit or 0))
+
+    def _values_in(self, opened: int, known: Findings, turns: int) -> Values:
+        world, limit = self.world, self.world.book.max_checks
+        stop, belief = world.stop(opened, known, turns), world.belief(opened, known)
+        payoffs = world.stakes.payoffs(opened, turns) @ belief.causes - stop.payable * (1 - stop.payable)
+        decisions = dict(zip(world.stakes.names, payoffs.tolist(), strict=True))
+        if turns == limit:
+            spent = {check: stop.value - cost for check, cost in world.costs.items()}
+            return Values(stop.value, spent, decisions, stop.value)
+        mass = fsum(world.weights(world.evidence(opened, known).items()))
+        ahead = {
+            after: self._worth_of((after, turns + 1 if limit else 0), opened, known) / mass
+            for after in {opened, *(opened | opens for opens in world.opens.values())}
+        }
+        checks = {check: ahead[opened | opens] - world.costs[check] for check, opens in world.opens.items()}
+        return Values(max(stop.value, *checks.values()), checks, decisions, ahead[opened])
+
+    def _worth_of(self, node: Node, opened: int, known: Findings) -> float:
+        """The sum over all the node's patterns that agree with what `opened` has shown."""
+        world, before = self.world, self.world.seen(opened)
+        start, offsets, stride = self._starts[node], [0], 1
+        for position in world.seen(node[0]):
+            levels = len(world.levels[position])
+            if position in before:
+                start += stride * known[position]
+            else:
+                offsets = [offset + stride * level for level in range(levels) for offset in offsets]
+            stride *= levels
+        return fsum([self._worth.item(start + offset) for offset in offsets])
 
     def route(self, findings: Findings) -> list[str]:
         """The checks that the reference makes on a claim, in order."""
@@ -121,7 +184,7 @@ class Plan:
             opened |= world.opens[check]
             return self._fork((*route, check), opened, tuple(i for i in world.seen(opened) if i not in seen))
         stop = world.stop(opened, findings, len(route))
-        known = tuple(level if position in seen else 0 for position, level in enumerate(findings))
+        known = world.known(opened, findings)
         reward = stop.value - fsum(world.costs[check] for check in route)
         return Ending(route, opened, known, stop.decision, stop.payable, stop.confidence, reward)
 

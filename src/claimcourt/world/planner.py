@@ -1,7 +1,8 @@
-"""Backward induction: the best move for everything that can be open and seen."""
+"""Backward induction: the best move, and its value, for everything that can be open and seen."""
 
 from collections.abc import Iterator
 from functools import cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +19,25 @@ Node = tuple[int, int]
 """The items that are open, and the turns spent: always 0 where the book does not limit them."""
 
 
-def solve(world: World) -> dict[Node, NDArray[np.int8]]:
-    """For each node and each pattern of its seen findings, the best check's position, or STOP.
+class Solution(NamedTuple):
+    """One entry for each state: each node, and each pattern of its seen findings."""
 
-    Values are kept multiplied by the pattern's probability, so that the expectation over what a
-    check may show is a plain sum.
-    """
+    starts: dict[Node, int]
+    """Where each node's patterns begin."""
+    moves: NDArray[np.int8]
+    """The best check's position, or STOP."""
+    worth: Floats
+    """The state's value times its probability, so that the mean over what a check may show is a plain sum."""
+
+
+def solve(world: World) -> Solution:
     tallies = np.array([[1.0] * len(world.causes), world.payable])
     likelihoods = cache(world.likelihoods)
-    worth: dict[Node, Floats] = {}
-    moves = {}
+    spans, states = {}, 0
     for node in sorted(_nodes(world), reverse=True):  # a check sets bits, so children sort later
+        spans[node] = slice(states, states := states + world.patterns(world.seen(node[0])))
+    moves, worth = np.empty(states, dtype=np.int8), np.empty(states)
+    for node, span in spans.items():
         seen = world.seen(node[0])
         # A pattern's likelihood is that of one half times that of the other, so no table of all is built.
         low, high = likelihoods(seen[: len(seen) // 2]), likelihoods(seen[len(seen) // 2 :])
@@ -39,13 +48,13 @@ def solve(world: World) -> dict[Node, NDArray[np.int8]]:
         best = decided.max(axis=0) - paid * (1 - paid / mass)
         move, tie = np.full(len(best), STOP, dtype=np.int8), _TIE * mass
         for position, child in _children(world, node):
-            value = _before(world, worth[child], world.seen(child[0]), seen)
+            value = _before(world, worth[spans[child]], world.seen(child[0]), seen)
             value = value - world.costs[world.checks[position]] * mass
             better = value > best + tie
             np.putmask(best, better, value)
             np.putmask(move, better, position)
-        worth[node], moves[node] = best, move
-    return moves
+        worth[span], moves[span] = best, move
+    return Solution({node: span.start for node, span in spans.items()}, moves, worth)
 
 
 def _before(world: World, worth: Floats, seen: tuple[int, ...], known: tuple[int, ...]) -> Floats:

@@ -104,6 +104,10 @@ class World:
         """The level of each finding that is seen, by position."""
         return {position: findings[position] for position in self.seen(opened)}
 
+    def known(self, opened: int, findings: Findings) -> Findings:
+        """The findings that are seen, with 0 for the rest."""
+        return tuple(map(mul, findings, self._shown(opened)))
+
     def found(self, opened: int, findings: Findings) -> dict[str, str]:
         """The findings that are both seen and amiss, with their levels, by name."""
         named = zip(self.positions, self.levels, findings, strict=True)

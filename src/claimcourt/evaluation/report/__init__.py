@@ -15,6 +15,7 @@ from claimcourt.evaluation.metrics import attempted, clusters_of
 from claimcourt.evaluation.record import Record, avoidable
 from claimcourt.evaluation.report import charts, glossary, tables
 from claimcourt.evaluation.report.conclusion import claims, conclude
+from claimcourt.evaluation.review import review
 from claimcourt.evaluation.run import Run, read_run
 
 Figures = Iterable[tuple[str, str | Path]]
@@ -114,5 +115,6 @@ def _templates() -> Environment:
         claims=claims,
         attempted=attempted,
         avoidable=avoidable,
+        review=review,
     )
     return templates
