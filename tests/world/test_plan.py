@@ -96,7 +96,7 @@ def test_a_book_is_planned_once(monkeypatch, tmp_path):
     monkeypatch.setattr(plans, "solve", lambda world: pytest.fail("planned again"))
     again = Plan(World(WORKED))
     assert all(again.ending(findings) == first.ending(findings) for findings in product((0, 1), repeat=9))
-    assert again.values(0, (0,) * 9, 0) == first.values(0, (0,) * 9, 0)
+    assert again.values(0, (0,) * 9, 0).checks == first.values(0, (0,) * 9, 0).checks
 
 
 @pytest.mark.parametrize("file", ["*.npz", "*.npy"])
@@ -104,11 +104,11 @@ def test_a_book_is_planned_once(monkeypatch, tmp_path):
 def test_a_damaged_plan_is_solved_again(monkeypatch, tmp_path, file, kept):
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
     first, (stored,) = Plan(World(WORKED)), tmp_path.glob(file)
-    whole, values = stored.stat().st_size, first.values(0, (0,) * 9, 0)
+    whole, values = stored.stat().st_size, first.values(0, (0,) * 9, 0).checks
     stored.write_bytes(stored.read_bytes()[:kept])
     again = Plan(World(WORKED))
     assert list(again.endings()) == list(first.endings())
-    assert again.values(0, (0,) * 9, 0) == values
+    assert again.values(0, (0,) * 9, 0).checks == values
     assert stored.stat().st_size == whole
 
 

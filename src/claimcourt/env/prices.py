@@ -6,6 +6,7 @@ It loses the best value less its own. That is never negative, and holds no luck 
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from claimcourt.env import rewards
@@ -14,10 +15,13 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.tools import PANEL_COST, UNSUPPORTED_FLAG, ConveneDebatePanel
 from claimcourt.lines.types import Choice, Line, Move
 from claimcourt.world.plan import Plan, Values
+from claimcourt.world.world import World
 
 Kind = Literal["check", "flag", "idle", "illegal", "decision", "no decision"]
 """`idle` showed nothing new: the panel, a payout estimate, a repeat, or a question with no answer."""
 
+_DUST = 1e-11
+_REMEMBERED = 2048
 _FEES = {ConveneDebatePanel.name: PANEL_COST}
 """What the entries of a menu cost that are not checks of the book."""
 
@@ -31,6 +35,9 @@ class Parts(NamedTuple):
     """The squared distance between the stated probability and the posterior."""
 
 
+_NOTHING = Parts()
+
+
 class Price(NamedTuple):
     kind: Kind
     move: str | None
@@ -39,7 +46,7 @@ class Price(NamedTuple):
     """The name of the best move."""
     value: float
     """Of the best play from here."""
-    values: list[float]
+    values: tuple[float, ...]
     """Of each entry of the line's `menu`, a decision being made with the exact probability."""
     parts: Parts
     luck: float
@@ -75,8 +82,7 @@ def _name(choice: Choice) -> str:
 class _State(NamedTuple):
     turns: int
     opened: int
-    flags: list[str]
-    found: dict[str, str]
+    flags: tuple[str, ...]
     values: Values
 
 
@@ -88,96 +94,95 @@ class _Pricing:
     """
 
     def __init__(self, episode: Episode, outcome: rewards.Outcome, plan: Plan) -> None:
-        self.episode, self.outcome, self.plan = episode, outcome, plan
-        self.case, self.world = episode.case, plan.world
-        found = self.world.found(self.case.opened, self.case.findings) if self.case.flags else ()
-        self.fines = {flag: UNSUPPORTED_FLAG for flag in self.case.flags if flag not in found}
+        self.episode, self.outcome, self.case, self.world = episode, outcome, episode.case, plan.world
+        findings, flags = self.case.findings, tuple(self.case.flags)
+        self.states = [
+            _State(turns, opened, flags[:raised], plan.values(opened, findings, turns))
+            for turns, (_, opened, raised) in enumerate([(None, 0, 0), *episode.trail])
+        ]
+        self.fines = {flag: UNSUPPORTED_FLAG for flag in flags if flag not in self.states[-1].values.found}
 
     def __iter__(self) -> Iterator[Price]:
-        state = self._state(0, 0, 0)
-        for turns, (move, opened, raised) in enumerate(self.episode.trail, 1):
-            if turns == self.episode.task.max_steps:
-                yield self._ending(state, move.cost, sum(self.fines.get(flag, 0) for flag in state.flags))
+        for (move, _, _), (state, after) in zip(self.episode.trail, pairwise(self.states), strict=True):
+            if after.turns == self.episode.task.max_steps:
+                yield self._ending(state, move.cost)
                 return
-            after = self._state(turns, opened, raised)
             yield self._step(state, move, after)
-            state = after
-        yield self._ending(state, 0.0, sum(self.fines.values()))
-
-    def _state(self, turns: int, opened: int, raised: int) -> _State:
-        findings = self.case.findings
-        found, values = self.world.found(opened, findings), self.plan.values(opened, findings, turns)
-        return _State(turns, opened, self.case.flags[:raised], found, values)
+        yield self._ending(self.states[-1], 0.0)
 
     def _step(self, state: _State, move: Move, after: _State) -> Price:
-        world, values = self.world, state.values
+        values = state.values
         if after.opened != state.opened:
-            alike = (check for check, opens in world.opens.items() if state.opened | opens == after.opened)
-            check = min(alike, key=lambda check: abs(world.costs[check] - move.cost))
-            value = values.checks[check] + world.costs[check] - move.cost
+            check = _check(self.world, state.opened, after.opened, move.cost)
+            value = values.checks[check] + self.world.costs[check] - move.cost
             luck = after.values.best - move.cost - value
-            return self._price(state, "check", f"check {check}", values.best - value, luck=luck)
+            return self._price(state, "check", f"check {check}", _parts(values.best - value), luck)
         wasted = values.best - values.idle + move.cost
         if after.flags != state.flags:
             flag = after.flags[-1]
-            return self._price(state, "flag", f"flag {flag}", wasted, self.fines.get(flag, 0.0))
-        return self._price(state, "illegal" if move.illegal else "idle", None, wasted)
+            return self._price(state, "flag", f"flag {flag}", _parts(wasted, self.fines.get(flag, 0.0)))
+        return self._price(state, "illegal" if move.illegal else "idle", None, _parts(wasted))
 
-    def _ending(self, state: _State, cost: float, fined: float) -> Price:
-        """`cost` is that of a last step that did not decide, and `fined` what earlier flags have borne."""
-        outcome, decision = self.outcome, self.outcome.settlement.decision
-        stop = self.world.stop(state.opened, self.case.findings, state.turns)
-        p = stop.payable
+    def _ending(self, state: _State, cost: float) -> Price:
+        """`cost` is that of a last step that did not decide."""
+        outcome, decision, stop = self.outcome, self.outcome.settlement.decision, state.values.stop
+        p, expected = stop.payable, rewards.expected(outcome)
         misstating = 1 - p * (1 - p) if outcome.stated is None else (outcome.stated - p) ** 2
-        expected = rewards.expected(outcome)
-        earned = expected + outcome.costs + fined
-        parts = state.values.best - stop.value + cost, stop.value - earned - misstating, misstating
+        earned = expected + outcome.costs + sum([self.fines.get(flag, 0.0) for flag in state.flags])
+        parts = _parts(state.values.best - stop.value + cost, stop.value - earned - misstating, misstating)
         if decision is None:
-            return self._price(state, "no decision", None, *parts)
-        return self._price(
-            state, "decision", f"decide {decision}", *parts, luck=rewards.proper(outcome) - expected
-        )
+            return self._price(state, "no decision", None, parts)
+        return self._price(state, "decision", f"decide {decision}", parts, rewards.proper(outcome) - expected)
 
-    def _price(self, state: _State, kind: Kind, move: str | None, *parts: float, luck: float = 0.0) -> Price:
-        # Rounded, so that a move that lost nothing shows 0 and not the dust of a subtraction.
-        lost = Parts(*[round(part, 12) if part > 1e-11 else 0.0 for part in parts])
-        values = self._values(state)
-        return Price(kind, move, self._best(state, values), state.values.best, values, lost, luck)
-
-    def _is_last(self, state: _State) -> bool:
-        return state.turns == self.episode.task.max_steps - 1
-
-    def _values(self, state: _State) -> list[float]:
-        _, checks, decisions, idle = state.values
-        stakes = self.world.stakes
-        if state.found.keys().isdisjoint(state.flags):
-            ungrounded = zip(decisions.items(), stakes.ungrounded, strict=True)
-            decisions = {name: value - penalty for (name, value), penalty in ungrounded}
-        if self._is_last(state):
+    def _price(self, state: _State, kind: Kind, move: str | None, parts: Parts, luck: float = 0.0) -> Price:
+        undecided = None
+        if state.turns == self.episode.task.max_steps - 1:
             belief = self.world.belief(state.opened, self.case.findings)
-            idle = belief.expect(self.case.settle(None, "").payoffs) - 1
-            checks = {check: idle - cost for check, cost in self.world.costs.items()}
-        free, fined = {*state.found, *state.flags}, idle - UNSUPPORTED_FLAG
-        values = []
-        for choice in self.episode.line.menu:
-            if choice.check:
-                values.append(checks[choice.check])
-            elif choice.flag:
-                values.append(idle if choice.flag in free else fined)
-            elif choice.decision:
-                values.append(decisions[choice.decision])
-            else:
-                values.append(idle - _FEES.get(choice.action["action_type"], 0.0))
-        return values
+            undecided = belief.expect(self.case.settle(None, "").payoffs) - 1
+        best, values = _menu(self.episode.line, self.world, state.values, state.flags, undecided)
+        return Price(kind, move, best, state.values.best, values, parts, luck)
 
-    def _best(self, state: _State, values: list[float]) -> str:
-        """The reference's move, so that a free and useless one never wins a tie."""
-        if self._is_last(state):
-            return names(self.episode.line)[values.index(max(values))]
-        if check := self.plan.check(state.opened, self.case.findings, state.turns):
-            return f"check {check}"
-        stakes = self.world.stakes
-        decision = self.world.stop(state.opened, self.case.findings, state.turns).decision
-        if stakes.ungrounded[decision] and state.found and state.found.keys().isdisjoint(state.flags):
-            return f"flag {next(iter(state.found))}"
-        return f"decide {stakes.names[decision]}"
+
+def _parts(*amounts: float) -> Parts:
+    """Rounded, so that a move that lost nothing shows 0 and not the dust of a subtraction."""
+    if max(amounts) < _DUST:
+        return _NOTHING
+    return Parts(*[0.0 if amount < _DUST else round(amount, 12) for amount in amounts])
+
+
+@lru_cache(_REMEMBERED)
+def _check(world: World, before: int, after: int, cost: float) -> str:
+    """The check that a step was, known by what it opened and what it cost."""
+    alike = (check for check, opens in world.opens.items() if before | opens == after)
+    return min(alike, key=lambda check: abs(world.costs[check] - cost))
+
+
+@lru_cache(_REMEMBERED)
+def _menu(
+    line: Line, world: World, state: Values, flags: tuple[str, ...], undecided: float | None
+) -> tuple[str, tuple[float, ...]]:
+    """The best move and each entry's value. On the last step, all but a decision end `undecided`."""
+    checks, idle, stakes = state.checks, state.idle, world.stakes
+    if undecided is not None:
+        checks, idle = {check: undecided - cost for check, cost in world.costs.items()}, undecided
+    grounded = any(flag in state.found for flag in flags)
+    penalties = {} if grounded else dict(zip(stakes.names, stakes.ungrounded, strict=True))
+    values = []
+    for choice in line.menu:
+        if choice.check:
+            values.append(checks[choice.check])
+        elif choice.flag:
+            values.append(idle if choice.flag in state.found + flags else idle - UNSUPPORTED_FLAG)
+        elif choice.decision:
+            values.append(state.decisions[choice.decision] - penalties.get(choice.decision, 0.0))
+        else:
+            values.append(idle - _FEES.get(choice.action["action_type"], 0.0))
+    # Short of the last step it is the reference's, so that a free and useless move never wins a tie.
+    decision = stakes.names[state.stop.decision]
+    if undecided is not None:
+        best = names(line)[values.index(max(values))]
+    elif state.check:
+        best = f"check {state.check}"
+    else:
+        best = f"flag {state.found[0]}" if state.found and penalties.get(decision) else f"decide {decision}"
+    return best, tuple(values)

@@ -1,5 +1,6 @@
 """A finished game as a line of `episodes.jsonl`."""
 
+from functools import lru_cache
 from typing import Any
 
 from typing_extensions import NotRequired, TypedDict
@@ -39,8 +40,11 @@ class Priced(TypedDict):
     lost: dict[str, float]
     """The parts of `Lost` that are not 0."""
     luck: float
-    losses: list[float]
-    """What each entry of the record's `menu` would have lost against `value`, to six places."""
+    losses: str
+    """What each entry of the record's `menu` would have lost against `value`, to six places.
+
+    They are one text, with spaces between them, because as a list they take longer to store than to play.
+    """
 
 
 class Unreadable(TypedDict):
@@ -202,17 +206,27 @@ def record(game: Game) -> Record:
 
 
 def _priced(price: Price) -> Priced:
-    value = price.value
-    return Priced(
-        kind=price.kind,
-        move=price.move,
-        best=price.best,
-        value=round(value, 12),
-        lost={part: amount for part, amount in price.parts._asdict().items() if amount},
-        luck=round(price.luck, 6),
-        # `round(loss, 6)` takes five times as long.
-        losses=[round((value - each) * 1e6) / 1e6 for each in price.values],
-    )
+    kind, move, best, value, values, parts, luck = price
+    lost = {part: amount for part, amount in parts._asdict().items() if amount} if any(parts) else {}
+    return {
+        "kind": kind,
+        "move": move,
+        "best": best,
+        "value": round(value, 12),
+        "lost": lost,
+        "luck": round(luck, 6),
+        "losses": _losses(value, values),
+    }
+
+
+@lru_cache(2048)
+def _losses(best: float, values: tuple[float, ...]) -> str:
+    return " ".join([f"{best - value:.6f}".strip("-0").rstrip(".") or "0" for value in values])
+
+
+def menu_losses(record: Record, step: int) -> dict[str, float]:
+    """What each entry of the menu would have lost at a step, counted from 0."""
+    return dict(zip(record["menu"], map(float, record["prices"][step]["losses"].split()), strict=True))
 
 
 def _reference(episode: Episode, plan: Plan) -> Reference:

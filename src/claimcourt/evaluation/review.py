@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from claimcourt.evaluation.record import Priced, Record
+from claimcourt.evaluation.record import Priced, Record, menu_losses
 
 Grade = Literal["best", "close", "mistake", "blunder"]
 
@@ -63,7 +63,7 @@ def review(record: Record) -> Review | None:
 
 def _reviewed(record: Record, index: int, belief: float) -> ReviewedMove:
     price = record["prices"][index]
-    losses = dict(zip(record["menu"], price["losses"], strict=True))
+    losses = menu_losses(record, index)
     lost, luck = sum(price["lost"].values()), price["luck"]
     if price["kind"] == "decision":
         why = _why_decided(record, price, losses, belief)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import fsum
 from operator import itemgetter
@@ -12,12 +13,13 @@ from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from claimcourt import __version__
 from claimcourt.saving import staged
-from claimcourt.world.planner import STOP, Node, solve
-from claimcourt.world.world import Findings, Floats, World
+from claimcourt.world.planner import STOP, solve
+from claimcourt.world.world import Findings, Floats, Stop, World
 
 _REMEMBERED = 2048  # states' values: most episodes pass through the same few
 
@@ -37,7 +39,8 @@ class Ending(NamedTuple):
     """Its `expected` reward."""
 
 
-class Values(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Values:
     """The `expected` reward still to come in one state, after each move and the best play from there on."""
 
     best: float
@@ -47,6 +50,26 @@ class Values(NamedTuple):
     """With the exact probability as its confidence, and before any penalty for being ungrounded."""
     idle: float
     """After a free turn that shows nothing. Less than `best` only where the book limits turns."""
+    check: str | None
+    """The reference's next, or None where it takes the `stop`."""
+    stop: Stop
+    found: tuple[str, ...]
+    """The findings that are both seen and amiss."""
+
+
+class _Layout(NamedTuple):
+    """Where the states lie that one node's moves lead to: each check in turn, and then an idle turn."""
+
+    firsts: NDArray[np.intp]
+    """One for each thing that each move may show, where nothing seen so far is amiss."""
+    strides: NDArray[np.intp]
+    """By move and finding: how much further on they lie for each level of that finding."""
+    counts: NDArray[np.intp]
+    bounds: NDArray[np.intp]
+    """How many of `firsts` are each move's, and where they begin."""
+
+    def states(self, known: Findings) -> NDArray[np.intp]:
+        return self.firsts + self.strides.dot(known).repeat(self.counts)
 
 
 class _Fork(NamedTuple):
@@ -66,6 +89,7 @@ class Plan:
         if not self._load():
             self._solve()
         self._values = lru_cache(_REMEMBERED)(self._values_in)
+        self._layouts = lru_cache(_REMEMBERED)(self._layout)
         self._start = self._fork((), 0, world.seen(0))
 
     def _load(self) -> bool:
@@ -125,28 +149,36 @@ class Plan:
         payoffs = world.stakes.payoffs(opened, turns) @ belief.causes - stop.payable * (1 - stop.payable)
         decisions = dict(zip(world.stakes.names, payoffs.tolist(), strict=True))
         if turns == limit:
-            spent = {check: stop.value - cost for check, cost in world.costs.items()}
-            return Values(stop.value, spent, decisions, stop.value)
-        mass = fsum(world.weights(world.evidence(opened, known).items()))
-        ahead = {
-            after: self._worth_of((after, turns + 1 if limit else 0), opened, known) / mass
-            for after in {opened, *(opened | opens for opens in world.opens.values())}
-        }
-        checks = {check: ahead[opened | opens] - world.costs[check] for check, opens in world.opens.items()}
-        return Values(max(stop.value, *checks.values()), checks, decisions, ahead[opened])
+            checks, idle = {check: stop.value - cost for check, cost in world.costs.items()}, stop.value
+        else:
+            mass = fsum(world.weights(world.evidence(opened, known).items()))
+            layout = self._layouts(opened, turns)
+            *ahead, idle = (np.add.reduceat(self._worth[layout.states(known)], layout.bounds) / mass).tolist()
+            checks = {
+                check: value - cost for (check, cost), value in zip(world.costs.items(), ahead, strict=True)
+            }
+        best, found = max([stop.value, *checks.values()]), tuple(world.found(opened, known))
+        return Values(best, checks, decisions, idle, self.check(opened, known, turns), stop, found)
 
-    def _worth_of(self, node: Node, opened: int, known: Findings) -> float:
-        """The sum over all the node's patterns that agree with what `opened` has shown."""
+    def _layout(self, opened: int, turns: int) -> _Layout:
         world, before = self.world, self.world.seen(opened)
-        start, offsets, stride = self._starts[node], [0], 1
-        for position in world.seen(node[0]):
-            levels = len(world.levels[position])
-            if position in before:
-                start += stride * known[position]
-            else:
-                offsets = [offset + stride * level for level in range(levels) for offset in offsets]
-            stride *= levels
-        return fsum([self._worth.item(start + offset) for offset in offsets])
+        firsts, strides, counts = [], [], []
+        for opens in (*world.opens.values(), 0):
+            states = [self._starts[opened | opens, turns + 1 if world.book.max_checks else 0]]
+            row, stride = list(world.clean), 1
+            for position in world.seen(opened | opens):
+                levels = len(world.levels[position])
+                if position in before:
+                    row[position] = stride
+                else:
+                    states = [state + stride * level for level in range(levels) for state in states]
+                stride *= levels
+            firsts += states
+            strides.append(row)
+            counts.append(len(states))
+        return _Layout(
+            np.array(firsts), np.array(strides, dtype=np.intp), np.array(counts), np.cumsum([0, *counts[:-1]])
+        )
 
     def route(self, findings: Findings) -> list[str]:
         """The checks that the reference makes on a claim, in order."""
