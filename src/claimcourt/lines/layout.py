@@ -3,9 +3,10 @@
 Of every list of parts, the last quarter belongs to the `test` split and the rest to the other splits.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, product
+from itertools import product
+from operator import itemgetter
 from random import Random
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ T = TypeVar("T")
 LAYOUTS = 512
 """Of each paper. Each is composed when it is first drawn, and kept."""
 
+_ROW, _PROSE, _BLOCK, _LINE = range(4)
 _STYLES = ("lines", "lines", "prose", "prose", "mixed", "mixed", "table")
 _HEADINGS = (
     *("Particular | Detail", "Field | Entry", "Item | As recorded", "Head | Particulars"),
@@ -45,6 +47,11 @@ class Field:
     often: float = 1.0
     """The share of layouts that have it: below 1 for clutter."""
 
+    def shared(self, held_out: bool) -> "Field":
+        """With only the wordings of one side of the split."""
+        labels, sentences, blocks = (share(p, held_out) for p in (self.labels, self.sentences, self.blocks))
+        return Field(self.value, labels, sentences, blocks, self.often)
+
 
 class Paper:
     """The layouts of one kind of paper: a title, then its fields in any order, as lines, prose or a table.
@@ -54,9 +61,12 @@ class Paper:
     """
 
     def __init__(self, name: str, parts: Mapping[str, Any], held_out: bool) -> None:
-        self._name, self._held_out, self._titles = name, held_out, parts["titles"]
+        self._seed = f"{name}/{held_out}"
+        self._titles, self._headings = share(parts["titles"], held_out), share(_HEADINGS, held_out)
         self._fields = [
-            Field(**{"value": f"{{{key}}}"} | field) for key, field in parts.items() if key != "titles"
+            Field(**{"value": f"{{{key}}}"} | field).shared(held_out)
+            for key, field in parts.items()
+            if key != "titles"
         ]
         self._layouts = [""] * LAYOUTS
 
@@ -64,32 +74,35 @@ class Paper:
         """A template, with no blank line."""
         number = draw % LAYOUTS
         if not self._layouts[number]:
-            self._layouts[number] = self._compose(Random(f"{self._name}/{self._held_out}/{number}"))
+            self._layouts[number] = self._compose(Random(f"{self._seed}/{number}").random)
         return self._layouts[number]
 
-    def _compose(self, rng: Random) -> str:
+    def _compose(self, random: Callable[[], float]) -> str:
         # Only `random()` is promised to give the same numbers in every version of Python.
         def pick(parts: Sequence[str]) -> str:
-            ours = share(parts, self._held_out)
-            return ours[int(rng.random() * len(ours))]
+            return parts[int(random() * len(parts))]
 
-        def word(field: Field) -> tuple[str, str]:
+        style = pick(_STYLES)
+        fields = [field for field in self._fields if random() < field.often]
+        fields.sort(key=lambda _: random())
+        worded = []
+        for field in fields:
             if field.blocks:
-                return "block", pick(field.blocks)
-            prose = style == "prose" or (style == "mixed" and rng.random() < 0.5)
+                worded.append((_BLOCK, pick(field.blocks)))
+                continue
+            prose = style == "prose" or (style == "mixed" and random() < 0.5)
             if field.sentences and (prose or not field.labels):
-                return "prose", pick(field.sentences)
-            if style == "table":
-                return "row", f"{pick(field.labels)} | {field.value}"
-            return "line", f"{pick(field.labels)}: {field.value}"
-
-        style = _STYLES[int(rng.random() * len(_STYLES))]
-        fields = sorted((f for f in self._fields if rng.random() < f.often), key=lambda _: rng.random())
-        worded = [word(field) for field in fields]
+                worded.append((_PROSE, pick(field.sentences)))
+            elif style == "table":
+                worded.append((_ROW, f"{pick(field.labels)} | {field.value}"))
+            else:
+                worded.append((_LINE, f"{pick(field.labels)}: {field.value}"))
         if style == "table":  # one table, and the rest after it with prose between
-            worded.sort(key=lambda pair: ("row", "prose", "block").index(pair[0]))
-        lines = [pick(self._titles)]
-        for kind, group in groupby(worded, key=lambda pair: pair[0]):
-            texts = [text for _, text in group]
-            lines += [" ".join(texts)] if kind == "prose" else [pick(_HEADINGS)] * (kind == "row") + texts
-        return "\n".join(lines)
+            worded.sort(key=itemgetter(0))
+        layout, previous = pick(self._titles), None
+        for kind, text in worded:
+            if kind == _ROW and previous != _ROW:
+                layout += f"\n{pick(self._headings)}"
+            layout += f" {text}" if kind == _PROSE == previous else f"\n{text}"
+            previous = kind
+        return layout

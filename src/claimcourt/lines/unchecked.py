@@ -7,22 +7,23 @@ from pydantic import BaseModel
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_set_fields, _set_names, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+)
+
 
 def unchecked(model: type[Model], fields: dict[str, Any]) -> Model:
     """Takes over `fields`, which must hold every field of the model, in order and of the right type.
 
-    Validation is a tenth of a step, and `model_construct` is slower still, so this restores the model
-    as unpickling does.
+    Validation is a tenth of a step, and `model_construct` is slower still, so this fills the
+    four slots that unpickling does.
     """
-    instance = model.__new__(model)
-    instance.__setstate__(
-        {
-            "__dict__": fields,
-            "__pydantic_fields_set__": _names(model),
-            "__pydantic_extra__": None,
-            "__pydantic_private__": None,
-        }
-    )
+    instance = object.__new__(model)
+    _set_fields(instance, fields)
+    _set_names(instance, _names(model))
+    _set_extra(instance, None)
+    _set_private(instance, None)
     return instance
 
 

@@ -116,7 +116,8 @@ class FraudCase(Case):
 
     def _document(self, item: str, text: str) -> Document:
         place, doc_id = _PLACES[item]
-        return Document(doc_id=doc_id, doc_type=self._documents[place].doc_type, content=text)
+        doc_type = self._documents[place].doc_type
+        return unchecked(Document, {"doc_id": doc_id, "doc_type": doc_type, "content": text})
 
     def _convene(self) -> Move:
         world = self.plan.world
@@ -174,15 +175,13 @@ class FraudCase(Case):
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts
-        fields |= {
-            "claimant": facts.claimant,
-            "incident": facts.incident,
-            "documents": tuple(self._documents),
-            "linked_claims": facts.linked_claims,
-            "flags_raised": self.flags.copy(),
-            "discovered_signals": self._supported() if fields["done"] else [],
-            "debate_transcript": self._debate,
-        }
+        fields["claimant"] = facts.claimant
+        fields["incident"] = facts.incident
+        fields["documents"] = tuple(self._documents)
+        fields["linked_claims"] = facts.linked_claims
+        fields["flags_raised"] = self.flags.copy()
+        fields["discovered_signals"] = self._supported() if fields["done"] else []
+        fields["debate_transcript"] = self._debate
         return unchecked(FraudObservation, fields)
 
     def labels(self) -> dict[str, str]:

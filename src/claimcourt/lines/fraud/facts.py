@@ -7,8 +7,9 @@ from typing import Any
 from claimcourt.lines.fraud.claim import Claimant, Incident
 from claimcourt.lines.fraud.cover import cover_sheet
 from claimcourt.lines.fraud.names import FIRMS, STATES, STEMS, registration
-from claimcourt.lines.fraud.notation import DATE_STYLES, day, rupees
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, far_day, rupees
 from claimcourt.lines.options import Cover, Options
+from claimcourt.lines.unchecked import unchecked
 from claimcourt.world.sampling import draws
 
 Slots = dict[str, Any]
@@ -56,19 +57,29 @@ class Facts:
         insured = f"{state.given[self._given]} {surname}"
         claimant = f"{state.given[self._given - 1]} {surname}" if coverage_type == "life" else insured
         policy = f"{cover.prefix}/{state.gst_code}/{100_000 + d[16] * 13}"
-        self.claimant = Claimant(
-            name=claimant, insured=insured, city=city, jurisdiction=jurisdiction, policy_number=policy
+        self.claimant = unchecked(
+            Claimant,
+            {
+                "name": claimant,
+                "insured": insured,
+                "city": city,
+                "jurisdiction": jurisdiction,
+                "policy_number": policy,
+            },
         )
 
         provider = f"{FIRMS[self._firm]} {cover.providers[self._kind]}"
-        self.incident = Incident(
-            coverage_type=coverage_type,
-            description=account,
-            claimed_for=work,
-            provider=provider,
-            date=day(self.lost, 2),
-            reported=day(self.reported, 2),
-            amount_inr=self.amount,
+        self.incident = unchecked(
+            Incident,
+            {
+                "coverage_type": coverage_type,
+                "description": account,
+                "claimed_for": work,
+                "provider": provider,
+                "date": day(self.lost, 2),
+                "reported": day(self.reported, 2),
+                "amount_inr": self.amount,
+            },
         )
         style = d[20] % DATE_STYLES
         self.slots: Slots = {
@@ -77,7 +88,7 @@ class Facts:
             "papers": self.folder.listed,
             "claimant": claimant,
             "insured": insured,
-            "born": day(self.born, style),
+            "born": far_day(self.born, style),
             "city": city,
             "policy": policy,
             "plate": f"{plate} ZX {1000 + d[17] % 9000}",

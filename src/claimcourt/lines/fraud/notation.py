@@ -1,7 +1,7 @@
 """Sums, dates and names as Indian offices write them."""
 
 from datetime import date
-from functools import lru_cache
+from functools import cache
 
 DATE_STYLES = 6
 
@@ -21,8 +21,7 @@ def rupees(amount: int) -> str:
     return f"{lakhs},{digits[-5:-3]},{digits[-3:]}"
 
 
-@lru_cache(maxsize=16_384)  # most dates fall in the two years of the losses
-def day(ordinal: int, style: int = 0) -> str:
+def far_day(ordinal: int, style: int = 0) -> str:
     """In one of the `DATE_STYLES`. A month in figures never comes first."""
     when = date.fromordinal(ordinal)
     match style:
@@ -37,6 +36,10 @@ def day(ordinal: int, style: int = 0) -> str:
         case 4:
             return f"{_MONTHS[when.month]} {when.day}, {when.year}"
     return f"{_TWO[when.day]}-{_MONTHS[when.month][:3]}-{when.year}"
+
+
+day = cache(far_day)
+"""The same, for the few years around the losses. A birthday would never be asked for twice."""
 
 
 def styled(name: str, style: int) -> str:

@@ -13,7 +13,7 @@ from typing import TypeVar
 from claimcourt.lines.fraud import money
 from claimcourt.lines.fraud.facts import Facts, Slots
 from claimcourt.lines.fraud.names import BANKS, BROKERS
-from claimcourt.lines.fraud.notation import DATE_STYLES, day, rupees, styled
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, far_day, rupees, styled
 from claimcourt.lines.fraud.replies import ANSWERS, reply
 from claimcourt.world.sampling import draws
 
@@ -86,7 +86,7 @@ def _policy(facts: Facts, d: Draws, style: int, recent: int, gap: int) -> Slots:
     limit, deductible = money.terms(facts)
     return {
         "first_day": first,
-        "first": day(first, style),
+        "first": far_day(first, style),
         "end": day((due if topic == "renewal" and gap == 2 else _anniversary(due, 1)) - 1, style),
         "remark": clause,
         "gist": remark.answer,
@@ -120,7 +120,7 @@ def _history(facts: Facts, d: Draws, style: int, repeats: int) -> Slots:
     for n, age in enumerate(ages):
         what, typical = _pick(facts.cover.earlier, d[8] + n)
         paid = typical * (70 + d[9 + n] % 60) // 100 // rounding * rounding
-        rows.append(f"{day(facts.lost - age, style)} | {what} | {rupees(paid)}")
+        rows.append(f"{far_day(facts.lost - age, style)} | {what} | {rupees(paid)}")
     return {
         "rows": "\n".join(rows) or "None found | - | -",
         "recent": recent,
@@ -138,9 +138,9 @@ def _identity(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
     return {
         "name": styled(name, d[5]),
         "birth_day": birth,
-        "birth": day(birth, style),
+        "birth": far_day(birth, style),
         "pan": f"XXXXX{1000 + d[7] % 9000}{_pick('ABCDEFGHJK', d[8])}",
-        "updated": day(facts.lost - 200 - d[9] % 1500, style),
+        "updated": far_day(facts.lost - 200 - d[9] % 1500, style),
     }
 
 
@@ -151,7 +151,7 @@ def _provider(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
     if grade == 2:
         firm, standing = (facts.other_firm(d[3]), "active") if d[1] & 1 else (None, "none")
     status = _pick(standings[standing], d[4]).format(
-        weeks=weeks, due=day(facts.filed - 7 * weeks, style), since=day(facts.lost - 400 - d[5] % 1500, style)
+        weeks=weeks, due=day(facts.filed - 7 * weeks, style), since=far_day(facts.lost - 400 - d[5] % 1500, style)
     )
     return {
         "provider_id": facts.provider_id,

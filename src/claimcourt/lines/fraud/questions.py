@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from claimcourt.lines.fraud import papers
 from claimcourt.lines.fraud.facts import Facts, Slots
-from claimcourt.lines.fraud.notation import day
+from claimcourt.lines.fraud.notation import day, far_day
 from claimcourt.lines.types import Question
 
 _ANSWERS: dict[Question, Callable[[Facts, Slots], object]] = {}
@@ -53,11 +53,11 @@ QUESTIONS: dict[str, tuple[Question, ...]] = {
     ),
     "repeat_claims": (
         _LOSS_DATE,
-        _ask("history", "latest claim", lambda _, slots: slots["latest_day"] and day(slots["latest_day"])),
+        _ask("history", "latest claim", lambda _, slots: slots["latest_day"] and far_day(slots["latest_day"])),
     ),
     "identity_mismatch": (
-        _ask(None, "birth date", lambda facts, _: day(facts.born)),
-        _ask("identity", "registry birth date", lambda _, slots: day(slots["birth_day"])),
+        _ask(None, "birth date", lambda facts, _: far_day(facts.born)),
+        _ask("identity", "registry birth date", lambda _, slots: far_day(slots["birth_day"])),
     ),
     "unregistered_provider": (
         _ask(None, "provider", lambda facts, _: facts.incident.provider),
