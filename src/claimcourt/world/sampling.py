@@ -3,6 +3,7 @@
 import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -21,7 +22,18 @@ def draws(key: bytes, purpose: bytes) -> tuple[int, ...]:
 
     One hash costs a tenth of seeding a generator, and what is never shown is never drawn.
     """
-    return _UNPACK(blake2b(key, person=purpose).digest())
+    return _UNPACK(digest(key, purpose))
+
+
+def digest(key: bytes, purpose: bytes, size: int = 64) -> bytes:
+    hasher = _hasher(purpose, size).copy()  # half the cost of a new one
+    hasher.update(key)
+    return hasher.digest()
+
+
+@cache
+def _hasher(purpose: bytes, size: int) -> blake2b:
+    return blake2b(person=purpose, digest_size=size)
 
 
 class Part(NamedTuple):
@@ -54,9 +66,9 @@ class Deck:
 
     def deal(self, key: bytes) -> tuple[Findings, int]:
         """The findings, and the cause's position."""
-        bits = int.from_bytes(blake2b(key, digest_size=6, person=b"cause").digest(), "little")
+        bits = int.from_bytes(digest(key, b"cause", 6), "little")
         fixed, cause = self._cards[bisect_right(self._edges, bits / 2**48)]
-        numbers = _UNPACK_WIDE(blake2b(key, person=b"findings").digest())
+        numbers = _UNPACK_WIDE(digest(key, b"findings"))
         findings = list(map(bisect_right, self._ends[cause], numbers))
         for position, level in fixed.items():
             findings[position] = level

@@ -1,6 +1,7 @@
 """Working one fraud claim: opening its papers, raising flags, and settling the decision."""
 
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 from claimcourt.errors import unknown
@@ -17,6 +18,11 @@ from claimcourt.world.plan import Plan
 
 _NOTED = Move("Noted.")
 _PLACES = {item: (place, doc_id) for place, (doc_id, item) in enumerate(tools.DOCUMENTS.items())}
+_CHECKS = {
+    doc_ids: "_".join(tools.DOCUMENTS[doc_id] for doc_id in sorted(doc_ids))
+    for count in (1, 2)
+    for doc_ids in permutations(tools.DOCUMENTS, count)
+}
 
 
 class FraudObservation(Observation):
@@ -43,6 +49,7 @@ class FraudCase(Case):
     advocates: panel.Advocate | None
 
     def __post_init__(self) -> None:
+        self._grades = self.docket.graded(self.findings)
         self._documents = list(self.facts.folder.unopened)
         self._debate: Debate | None = None
         self._debated: int | None = None
@@ -55,14 +62,15 @@ class FraudCase(Case):
 
     def play(self, call: Tool, reasoning: str) -> Move:
         match call:
+            case tools.Enquiry():
+                linked = self.facts.linked_claims
+                if type(call) is tools.QueryLinkedClaim and call.claim_id not in (None, *linked):
+                    return illegal(unknown("linked claim", call.claim_id, linked))
+                return self._check(call.check)
             case tools.ValidateDocument():
                 return self._open_documents(call.doc_id)
             case tools.CompareDocuments():
                 return self._open_documents(call.doc_id_a, call.doc_id_b)
-            case tools.QueryLinkedClaim() if call.claim_id not in (None, *self.facts.linked_claims):
-                return illegal(unknown("linked claim", call.claim_id, self.facts.linked_claims))
-            case tools.Enquiry():
-                return self._check(call.check)
             case tools.FlagFraudSignal():
                 if call.flag_id not in self.docket.grades:
                     return illegal(unknown("flag", call.flag_id, self.docket.grades))
@@ -76,12 +84,12 @@ class FraudCase(Case):
         return self._convene()
 
     def _open_documents(self, *doc_ids: str) -> Move:
+        if check := _CHECKS.get(doc_ids):
+            return self._check(check)
         for doc_id in doc_ids:
             if doc_id not in tools.DOCUMENTS:
                 return illegal(unknown("document", doc_id, tools.DOCUMENTS))
-        if len(set(doc_ids)) < len(doc_ids):
-            return illegal("Name two different documents.")
-        return self._check("_".join([tools.DOCUMENTS[doc_id] for doc_id in sorted(doc_ids)]))
+        return illegal("Name two different documents.")
 
     def _check(self, check: str) -> Move:
         world, shown = self.plan.world, []
@@ -96,23 +104,15 @@ class FraudCase(Case):
         self.opened |= world.opens[check]
         return Move((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
 
-    def _grade(self, finding: str) -> int:
-        """0 clean, 1 a slip or present, 2 gross. A finding that the book lacks is clean."""
-        position = self.plan.world.positions.get(finding)
-        return 0 if position is None else self.docket.grades[finding][self.findings[position]]
-
-    def _grades(self, item: str) -> list[int]:
-        return [self._grade(finding) for finding in papers.FINDINGS[item]]
-
     def text(self, item: str | None) -> str:
         if item is None:
             return self.intake()
         if self.brief:
-            return " ".join([brief.SENTENCES[name][self._grade(name)] for name in self.docket.shows[item]])
-        return papers.write(self.facts, item, self._grades(item))
+            return " ".join([brief.SENTENCES[name][self._grades[name]] for name in self.docket.shows[item]])
+        return papers.write(self.facts, item, self._grades)
 
     def answer(self, question: Question) -> str:
-        return questions.answer(self.facts, question, self._grades(question.item) if question.item else ())
+        return questions.answer(self.facts, question, self._grades)
 
     def _document(self, item: str, text: str) -> Document:
         place, doc_id = _PLACES[item]
@@ -136,12 +136,12 @@ class FraudCase(Case):
 
     def _seen(self) -> dict[str, int]:
         """The grade of each finding that the agent has seen."""
-        names = self.docket.names
-        return {
-            names[position]: self._grade(names[position]) for position in self.plan.world.seen(self.opened)
-        }
+        names, grades = self.docket.names, self._grades
+        return {names[position]: grades[names[position]] for position in self.plan.world.seen(self.opened)}
 
     def _supported(self) -> list[str]:
+        if not self.flags:
+            return []
         world = self.plan.world
         seen, positions = world.seen(self.opened), world.positions
         return [flag for flag in self.flags if self.findings[positions[flag]] and positions[flag] in seen]
@@ -171,7 +171,7 @@ class FraudCase(Case):
         )
 
     def _payout(self) -> int:
-        return money.payout(self.facts, self._grade("inflated_charges"))
+        return money.payout(self.facts, self._grades["inflated_charges"])
 
     def observe(self, fields: dict[str, Any]) -> FraudObservation:
         facts = self.facts

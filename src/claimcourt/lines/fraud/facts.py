@@ -1,16 +1,15 @@
 """The facts that every paper of a claim shares. All are on the intake or drawn apart from the truth."""
 
 from datetime import date
-from hashlib import blake2b
 from typing import Any
 
 from claimcourt.lines.fraud.claim import Claimant, Incident
 from claimcourt.lines.fraud.cover import cover_sheet
 from claimcourt.lines.fraud.names import FIRMS, STATES, STEMS, registration
-from claimcourt.lines.fraud.notation import DATE_STYLES, day, far_day, rupees
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, rare_day, rupees
 from claimcourt.lines.options import Cover, Options
 from claimcourt.lines.unchecked import unchecked
-from claimcourt.world.sampling import draws
+from claimcourt.world.sampling import digest, draws
 
 Slots = dict[str, Any]
 
@@ -26,7 +25,7 @@ class Facts:
     ) -> None:
         d = draws(key, b"facts")
         self.key, self.late, self.large, self.wording = key, late, large, d[0]
-        ids = blake2b(key, digest_size=18, person=b"ids").hexdigest().upper()
+        ids = digest(key, b"ids", 18).hex().upper()
         self.claim_id = f"CLM-{ids[:12]}"
         self.linked_claims = f"CLM-{ids[12:18]}", f"CLM-{ids[18:24]}", f"CLM-{ids[24:30]}", f"CLM-{ids[30:]}"
 
@@ -88,7 +87,7 @@ class Facts:
             "papers": self.folder.listed,
             "claimant": claimant,
             "insured": insured,
-            "born": far_day(self.born, style),
+            "born": rare_day(self.born, style),
             "city": city,
             "policy": policy,
             "plate": f"{plate} ZX {1000 + d[17] % 9000}",

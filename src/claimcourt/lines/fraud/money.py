@@ -17,12 +17,14 @@ def bill(facts: Facts, grade: int) -> list[BillLine]:
         facts.amount if facts.cover.limits else facts.amount // (800 + d[0] % 500) * 100
     )  # a year's income
     extra = min(total // 7000, 4 + d[1] % 12) * 100 if loss.extras and d[8] % 3 == 0 else 0
-    labels, shares = zip(*loss.lines.items(), strict=True)
-    rest = [total * share * (90 + d[2 + n] % 21) // 1_000_000 * 100 for n, share in enumerate(shares[1:])]
+    sums = [
+        total * share * (90 + d[1 + n] % 21) // 1_000_000 * 100 for n, share in enumerate(loss.lines.values())
+    ]
+    sums[0] = total - extra - sum(sums[1:])  # the largest line takes what is left
     markup = _MARKUPS[grade][d[9] % len(_MARKUPS[grade])]
     lines = [
-        (labels[n], billed, round(billed * 2 / (markup - 3 + d[10 + n] % 7)) * 50)
-        for n, billed in enumerate((total - extra - sum(rest), *rest))
+        (label, sums[n], round(sums[n] * 2 / (markup - 3 + d[10 + n] % 7)) * 50)
+        for n, label in enumerate(loss.lines)
     ]
     return [*lines, (loss.extras[d[20] % len(loss.extras)], extra, 0)] if extra else lines
 

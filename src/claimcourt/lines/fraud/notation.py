@@ -21,7 +21,7 @@ def rupees(amount: int) -> str:
     return f"{lakhs},{digits[-5:-3]},{digits[-3:]}"
 
 
-def far_day(ordinal: int, style: int = 0) -> str:
+def rare_day(ordinal: int, style: int = 0) -> str:
     """In one of the `DATE_STYLES`. A month in figures never comes first."""
     when = date.fromordinal(ordinal)
     match style:
@@ -38,7 +38,7 @@ def far_day(ordinal: int, style: int = 0) -> str:
     return f"{_TWO[when.day]}-{_MONTHS[when.month][:3]}-{when.year}"
 
 
-day = cache(far_day)
+day = cache(rare_day)
 """The same, for the few years around the losses. A birthday would never be asked for twice."""
 
 

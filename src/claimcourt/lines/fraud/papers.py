@@ -8,12 +8,13 @@ them. Any grades can meet on one claim, so the ranges here are chosen to agree i
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache
+from itertools import repeat
 from typing import TypeVar
 
 from claimcourt.lines.fraud import money
 from claimcourt.lines.fraud.facts import Facts, Slots
 from claimcourt.lines.fraud.names import BANKS, BROKERS
-from claimcourt.lines.fraud.notation import DATE_STYLES, day, far_day, rupees, styled
+from claimcourt.lines.fraud.notation import DATE_STYLES, day, rare_day, rupees, styled
 from claimcourt.lines.fraud.replies import ANSWERS, reply
 from claimcourt.world.sampling import draws
 
@@ -86,7 +87,7 @@ def _policy(facts: Facts, d: Draws, style: int, recent: int, gap: int) -> Slots:
     limit, deductible = money.terms(facts)
     return {
         "first_day": first,
-        "first": far_day(first, style),
+        "first": rare_day(first, style),
         "end": day((due if topic == "renewal" and gap == 2 else _anniversary(due, 1)) - 1, style),
         "remark": clause,
         "gist": remark.answer,
@@ -120,7 +121,7 @@ def _history(facts: Facts, d: Draws, style: int, repeats: int) -> Slots:
     for n, age in enumerate(ages):
         what, typical = _pick(facts.cover.earlier, d[8] + n)
         paid = typical * (70 + d[9 + n] % 60) // 100 // rounding * rounding
-        rows.append(f"{far_day(facts.lost - age, style)} | {what} | {rupees(paid)}")
+        rows.append(f"{rare_day(facts.lost - age, style)} | {what} | {rupees(paid)}")
     return {
         "rows": "\n".join(rows) or "None found | - | -",
         "recent": recent,
@@ -138,9 +139,9 @@ def _identity(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
     return {
         "name": styled(name, d[5]),
         "birth_day": birth,
-        "birth": far_day(birth, style),
+        "birth": rare_day(birth, style),
         "pan": f"XXXXX{1000 + d[7] % 9000}{_pick('ABCDEFGHJK', d[8])}",
-        "updated": far_day(facts.lost - 200 - d[9] % 1500, style),
+        "updated": rare_day(facts.lost - 200 - d[9] % 1500, style),
     }
 
 
@@ -150,9 +151,10 @@ def _provider(facts: Facts, d: Draws, style: int, grade: int) -> Slots:
     standing = "overdue" if grade == 1 else "active"
     if grade == 2:
         firm, standing = (facts.other_firm(d[3]), "active") if d[1] & 1 else (None, "none")
-    status = _pick(standings[standing], d[4]).format(
-        weeks=weeks, due=day(facts.filed - 7 * weeks, style), since=far_day(facts.lost - 400 - d[5] % 1500, style)
-    )
+    status = _pick(standings[standing], d[4])
+    if "{" in status:
+        due, since = facts.filed - 7 * weeks, facts.lost - 400 - d[5] % 1500
+        status = status.format(weeks=weeks, due=day(due, style), since=rare_day(since, style))
     return {
         "provider_id": facts.provider_id,
         "firm": firm,
@@ -210,22 +212,25 @@ def intake(facts: Facts) -> str:
     return facts.cover.paper("intake").layout(facts.wording).format_map(facts.slots)
 
 
-def particulars(facts: Facts, item: str, grades: Sequence[int]) -> Slots:
+def particulars(facts: Facts, item: str, grades: Mapping[str, int]) -> Slots:
     """The values that an item shows, and the plain ones behind them for a teacher's answers."""
-    d = draws(facts.key, item.encode())
-    return facts.slots | _ITEMS[item][0](facts, d, d[31] % DATE_STYLES, *grades)
+    return _particulars(facts, item, grades, draws(facts.key, item.encode()))
 
 
-def write(facts: Facts, item: str, grades: Sequence[int]) -> str:
+def _particulars(facts: Facts, item: str, grades: Mapping[str, int], d: Draws) -> Slots:
+    writer, findings = _ITEMS[item]
+    return facts.slots | writer(facts, d, d[31] % DATE_STYLES, *map(grades.get, findings, repeat(0)))
+
+
+def write(facts: Facts, item: str, grades: Mapping[str, int]) -> str:
     d = draws(facts.key, item.encode())
     layout = facts.cover.paper("record_private" if facts.private and item == "record" else item).layout(d[0])
-    style = d[31] % DATE_STYLES
-    slots = facts.slots | _ITEMS[item][0](facts, d, style, *grades)
+    slots = _particulars(facts, item, grades, d)
     slots["serial"] = 100 + d[30] % 900
     if "{clerk}" in layout:
         slots["clerk"] = facts.stranger(d[29])
     if "{filed}" in layout:
-        slots["filed"] = day(facts.filed, style)
+        slots["filed"] = day(facts.filed, d[31] % DATE_STYLES)
     return layout.format_map(slots)
 
 
@@ -233,5 +238,5 @@ def charge(facts: Facts, finding: str, seen: Mapping[str, int]) -> str:
     """A finding that is amiss, put as the prosecutor would, with the particulars from its paper."""
     slots = facts.slots
     if item := _ITEM_OF.get(finding):
-        slots = particulars(facts, item, [seen.get(name, 0) for name in FINDINGS[item]])
+        slots = particulars(facts, item, seen)
     return facts.cover.panel[finding].charges[seen[finding] - 1].format_map(slots)

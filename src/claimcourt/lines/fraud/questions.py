@@ -3,11 +3,11 @@
 An answer follows from its one text, and a finding's grade from its answers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 from claimcourt.lines.fraud import papers
 from claimcourt.lines.fraud.facts import Facts, Slots
-from claimcourt.lines.fraud.notation import day, far_day
+from claimcourt.lines.fraud.notation import day, rare_day
 from claimcourt.lines.types import Question
 
 _ANSWERS: dict[Question, Callable[[Facts, Slots], object]] = {}
@@ -53,11 +53,13 @@ QUESTIONS: dict[str, tuple[Question, ...]] = {
     ),
     "repeat_claims": (
         _LOSS_DATE,
-        _ask("history", "latest claim", lambda _, slots: slots["latest_day"] and far_day(slots["latest_day"])),
+        _ask(
+            "history", "latest claim", lambda _, slots: slots["latest_day"] and rare_day(slots["latest_day"])
+        ),
     ),
     "identity_mismatch": (
-        _ask(None, "birth date", lambda facts, _: far_day(facts.born)),
-        _ask("identity", "registry birth date", lambda _, slots: far_day(slots["birth_day"])),
+        _ask(None, "birth date", lambda facts, _: rare_day(facts.born)),
+        _ask("identity", "registry birth date", lambda _, slots: rare_day(slots["birth_day"])),
     ),
     "unregistered_provider": (
         _ask(None, "provider", lambda facts, _: facts.incident.provider),
@@ -69,7 +71,6 @@ QUESTIONS: dict[str, tuple[Question, ...]] = {
 }
 
 
-def answer(facts: Facts, question: Question, grades: Sequence[int]) -> str:
-    """`grades` are those of the findings that the question's item shows."""
+def answer(facts: Facts, question: Question, grades: Mapping[str, int]) -> str:
     slots = facts.slots if question.item is None else papers.particulars(facts, question.item, grades)
     return str(_ANSWERS[question](facts, slots) or "none")

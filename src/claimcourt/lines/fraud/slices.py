@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -105,11 +106,20 @@ class Docket:
             for name, levels in zip(self.names, world.levels, strict=True)
         }
         """How each level of each finding is written. Where a book has no slips, what is present is gross."""
+        self._clean = dict.fromkeys(SENTENCES, 0)
         findings = world.book.findings
         self.shows = {
             item: [name for name in findings if item in findings[name].items] for item in world.item_bits
         }
         self._decks: dict[tuple[str, str | None, str | None], Deck] = {}  # at most 6 x 8 x 4
+
+    def graded(self, findings: Findings) -> dict[str, int]:
+        """0 clean, 1 a slip or present, 2 gross. A finding that the book lacks is clean."""
+        grades = self._clean.copy()
+        for position, level in compress(enumerate(findings), findings):
+            name = self.names[position]
+            grades[name] = self.grades[name][level]
+        return grades
 
     def deck(self, task_id: str, fraud_type: FraudType | None, difficulty: Difficulty | None) -> Deck:
         key = task_id, fraud_type, difficulty
