@@ -1,20 +1,25 @@
 """What a step costs in process, as a multiple of a JSON round trip of a 200-key dict. Target: 0.75.
 
 An episode is one reset and five steps in `full` detail, each on a new seed. The fraud episodes take turns
-through scripts that between them make every check. CPU time; each figure is the median over rounds of a
-ratio to the yardstick timed in the same round.
+through scripts that between them make every check. CPU time; each round gives a ratio to the yardstick timed
+just after it. A cold figure is the mean of such ratios, and a warm one is their median.
+
+Layouts are composed when first drawn, and dates, beliefs and the reference's routes are remembered, so a new
+process is slower. Cold is a case's first 4,800 episodes, and warm is from episode 24,000 on. The first three
+cases start with no layouts; the others find those of the first.
 """
 
 import json
 from collections.abc import Callable, Iterator
 from itertools import count
-from statistics import median
+from statistics import fmean, median
 from time import process_time
 from typing import Any
 
 from claimcourt import Env
 
 ROUNDS, EPISODES, STEPS = 40, 120, 5
+WARM_UP = 160  # rounds between the cold ones and the warm ones
 Script = list[dict[str, Any]]
 
 
@@ -81,29 +86,34 @@ def seconds(work: Callable[[], None]) -> float:
     return process_time() - start
 
 
+def timed(play: Callable[[], None]) -> list[tuple[float, float]]:
+    return [(seconds(play), seconds(yardstick)) for _ in range(ROUNDS)]
+
+
 def main() -> None:
-    env, seeds = Env(), count()
     cases = {
-        "freight_docket": episodes(env, freight_scripts(env), seeds, task_id="freight_docket"),
-        "docket, brief": episodes(env, FRAUD, seeds, detail="brief"),
-        "docket, manual": episodes(env, FRAUD, seeds, manual=True),
-        "docket, shift": episodes(env, FRAUD, seeds, split="shift"),
-        "docket, test": episodes(env, FRAUD, seeds, split="test"),
-        "contradictory_claim": episodes(env, FRAUD, seeds, task_id="contradictory_claim"),
-        "hard identity fraud": episodes(env, FRAUD, seeds, fraud_type="identity_fraud", difficulty="hard"),
-        "docket": episodes(env, FRAUD, seeds),
+        "docket": (FRAUD, {}),
+        "docket, test": (FRAUD, {"split": "test"}),
+        "freight_docket": (freight_scripts(Env()), {"task_id": "freight_docket"}),
+        "docket, brief": (FRAUD, {"detail": "brief"}),
+        "docket, manual": (FRAUD, {"manual": True}),
+        "docket, shift": (FRAUD, {"split": "shift"}),
+        "contradictory_claim": (FRAUD, {"task_id": "contradictory_claim"}),
+        "hard identity fraud": (FRAUD, {"fraud_type": "identity_fraud", "difficulty": "hard"}),
     }
-    for play in cases.values():
-        play()  # loads the plans and wordings
-    rounds = {name: [] for name in cases}
-    for _ in range(ROUNDS):
-        for name, play in cases.items():
-            rounds[name].append((seconds(play), seconds(yardstick)))
-    for name, pairs in rounds.items():
-        ratio = median(ours / theirs for ours, theirs in pairs)
-        step = median(ours for ours, _ in pairs) / (EPISODES * STEPS)
-        print(f"{name:<22}{step * 1e6:6.1f} us a step  {ratio:.3f}")
-    print(f"step cost: {ratio:.3f}")
+    costs = {}
+    for name, (scripts, options) in cases.items():
+        env = Env()
+        env.reset(**options)  # loads the plan
+        play = episodes(env, scripts, count(), **options)
+        cold = fmean(ours / theirs for ours, theirs in timed(play))
+        for _ in range(WARM_UP):
+            play()
+        warm = timed(play)
+        costs[name] = median(ours / theirs for ours, theirs in warm)
+        step = median(ours for ours, _ in warm) / (EPISODES * STEPS)
+        print(f"{name:<22}cold {cold:.3f}  warm {costs[name]:.3f} {step * 1e6:6.1f} us a step")
+    print(f"step cost: {costs['docket']:.3f}")
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def rare_day(ordinal: int, style: int = 0) -> str:
 
 
 day = cache(rare_day)
-"""The same, for the few years around the losses. A birthday would never be asked for twice."""
+"""The same, remembered, for the few years around the losses. Birthdays and old claims seldom recur."""
 
 
 def styled(name: str, style: int) -> str:
