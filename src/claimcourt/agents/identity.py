@@ -113,7 +113,7 @@ def _folder(name: str) -> Path | None:
 
 def _setup_digest(folder: Path) -> str:
     card = read_card(folder)
-    played = card and (card.mode, card.qlora)
+    played = card and (card.mode, card.qlora, [prompt.text for prompt in card.prompts])
     if not (folder / _ADAPTER_CONFIG).is_file():
         return _hash(played, _files_digest(_matching(folder, _CONFIGS)))
     config = read_stored(folder / _ADAPTER_CONFIG, _AdapterConfig)

@@ -6,7 +6,6 @@ from typing import Any
 
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Agent
-from claimcourt.agents.identity import weights_digest as weights_digest
 from claimcourt.agents.local.card import Card, Mode, read_card
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
 from claimcourt.lines.options import Detail
