@@ -194,8 +194,9 @@ def test_playing_on_a_server_gives_the_same_run(tmp_path):
     with running() as url:
         evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
-    with pytest.raises(ClaimcourtError, match=r"runs there\. The same command resumes the run"):
-        evaluate(load_agent("random"), settings, tmp_path / "gone", env_url=url)
+    with pytest.raises(ClaimcourtError, match="runs there"):
+        evaluate(pytest.fail, settings, tmp_path / "gone", env_url=url)
+    assert not (tmp_path / "gone").exists()
 
 
 def test_on_a_table_the_run_stops_at_the_splits_size_and_says_so(tmp_path):

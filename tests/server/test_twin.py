@@ -71,7 +71,7 @@ def test_training_learns_nothing_from_a_server_with_other_payoffs(tmp_path):
     recipe = Recipe(model=tiny(), detail="brief", episodes=4, eval_episodes=2)
     with running(Catalog([with_cheap_escalation()])) as url, pytest.raises(ClaimcourtError, match="book"):
         train(recipe, tmp_path, env_url=url)
-    assert not (tmp_path / "checkpoint.pt").exists()
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_server_that_does_not_say_what_it_deals_from_is_refused():

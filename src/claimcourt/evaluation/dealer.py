@@ -12,13 +12,15 @@ from claimcourt.lines.options import Difficulty
 
 
 class Dealer:
-    """Options that do not fit the task are refused here, before anything is loaded or written."""
+    """Options or a server that do not fit the task are refused, before anything is loaded or written."""
 
     def __init__(self, claims: Claims, env_url: str | None = None) -> None:
         catalog, task_id = open_task(claims.task, claims.book)
         self.line, self.options, self._env_url = catalog.line(task_id), claims.options(task_id), env_url
         self.seeds = claims.seeds(self.line.size(claims.split))
         self.has_book = self.episode(self.seeds[0]).case.plan is not None
+        if env_url is not None:
+            self.game(self.seeds[0]).abandon()
 
     @classmethod
     def of(cls, env_url: str | None = None, /, **claims: Any) -> "Dealer":
