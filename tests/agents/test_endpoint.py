@@ -20,6 +20,7 @@ from tests.endpoint import (
     Endpoint,
     Reply,
     by_turn,
+    error,
 )
 
 CHECK = {"action_type": "verify_identity"}
@@ -181,6 +182,14 @@ def test_a_refused_key_is_named_by_its_variable_and_never_shown(dealer, monkeypa
     assert "refused the key" in game.failure
     assert "read from CLAIMCOURT_API_KEY" in game.failure
     assert "sk-wrong" not in game.failure
+
+
+def test_a_key_in_the_address_is_not_shown_when_the_host_repeats_it(dealer):
+    with Endpoint([error(404, "Cannot POST /v1/chat/completions?api_key=s%2Fcret&v=2")]) as endpoint:
+        (game,) = EndpointAgent("mock", base_url=f"{endpoint.url}?api_key=s%2Fcret&v=2").play(
+            [dealer.game(0)]
+        )
+    assert "?api_key=[key]&v=2" in game.failure
 
 
 @pytest.mark.parametrize("host", ["", "http://127.0.0.1:1"], ids=["none", "another"])

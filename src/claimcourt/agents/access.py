@@ -1,13 +1,15 @@
 """Where an endpoint is, and which key it may be sent."""
 
 import os
+import re
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from claimcourt.errors import ClaimcourtError
 
 OPENAI = "https://api.openai.com/v1"
 _TOKEN_BEGINS = "eyJ"  # every JSON Web Token
+_NAMES_A_KEY = re.compile(r"key|token|secret|auth|pass|sig|code", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,19 @@ class Access:
     @property
     def base(self) -> str:
         return self.url.partition("?")[0]
+
+    @property
+    def path(self) -> str:
+        """All of the address after its host."""
+        return self.url.partition("://")[2].partition("/")[2]
+
+    @property
+    def secrets(self) -> list[str]:
+        """The key, and whatever in the address may be one: some gateways take theirs in the query."""
+        parts = urlsplit(self.url)
+        pairs = (pair.partition("=") for pair in parts.query.split("&"))
+        typed = [parts.password or "", *(value for name, _, value in pairs if _NAMES_A_KEY.search(name))]
+        return list(filter(None, [self.key, *typed, *map(unquote, typed)]))
 
     @property
     def query(self) -> dict[str, str]:

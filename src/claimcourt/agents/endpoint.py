@@ -10,6 +10,7 @@ from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation, Mess
 from claimcourt.agents.faults import Kind
 from claimcourt.agents.game import Game
 from claimcourt.agents.host import Host, Refused
+from claimcourt.agents.identity import Identified, Identity, hash_of
 from claimcourt.agents.parser import ends_in_action, final_reply
 from claimcourt.agents.prompt import tool_schemas
 from claimcourt.agents.threads import play_together
@@ -28,7 +29,7 @@ _ONLY_THINKING = "The reply arrived as thinking, with no answer after it; send t
 _tool_schemas = cache(tool_schemas)
 
 
-class EndpointAgent:
+class EndpointAgent(Identified):
     """Plays `concurrency` games at once. A game whose request fails after `retries` has a `failure`.
 
     Without `api_key`, the key is the one that `access` finds for the host. `request` adds fields to each
@@ -58,6 +59,11 @@ class EndpointAgent:
         self.concurrency, self.native_tools = concurrency, native_tools
         fields = {"temperature": temperature, "max_tokens": max_tokens, **request, "model": model}
         self._fields = {name: value for name, value in fields.items() if value is not None}
+
+    @property
+    def identity(self) -> Identity:
+        request = hash_of(self._fields, self.native_tools)
+        return Identity(host=self.origin, path=hash_of(self._access.path), request=request)
 
     def drop(self, field: str, value: object) -> bool:
         """Leave a field out of later requests if it has this value, and say whether it had."""

@@ -59,10 +59,11 @@ class Host:
         return partial(self._ask, self._client.with_options(on_retry=on_retry))
 
     def excerpt(self, said: object) -> str:
-        """A host's words on one short line. Some repeat the key."""
-        text, key = str(said), self._access.key
-        words = (text.replace(key, "[key]") if key else text)[:200].split()
-        return " ".join(filter(str.isprintable, words)).rstrip(".")
+        """A host's words on one short line. Some repeat the key, or the address."""
+        text = str(said)
+        for secret in self._access.secrets:
+            text = text.replace(secret, "[key]")
+        return " ".join(filter(str.isprintable, text[:200].split())).rstrip(".")
 
     def _ask(self, client: openai.OpenAI, body: Body) -> Completion:
         for quirk in tuple(self._quirks):  # a copy, since other threads add to it

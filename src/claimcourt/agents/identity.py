@@ -3,13 +3,12 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
-from claimcourt.agents.access import Access
 from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.local.card import read_card
 from claimcourt.errors import ClaimcourtError, quoted
@@ -25,16 +24,6 @@ _IN_WORDS = {
     "path": "the path of the endpoint's address",
     "request": "request (the fields sent with each conversation)",
 }
-
-
-@runtime_checkable
-class _Endpoint(Protocol):
-    """`EndpointAgent`, which is slow to import."""
-
-    origin: str
-    native_tools: bool
-    _access: Access
-    _fields: Mapping[str, Any]
 
 
 class _AdapterConfig(BaseModel):
@@ -65,9 +54,8 @@ class Identity(BaseModel):
 
     @classmethod
     def of(cls, name: str, agent: Agent) -> "Identity":
-        if isinstance(agent, _Endpoint):
-            path = agent._access.url.partition("://")[2].partition("/")[2]
-            return cls(host=agent.origin, path=_hash(path), request=_hash(agent._fields, agent.native_tools))
+        if isinstance(agent, Identified):
+            return agent.identity
         folder = _folder(name)
         return cls(code=getattr(agent, "digest", None), setup=folder and _setup_digest(folder))
 
@@ -95,6 +83,14 @@ class Identity(BaseModel):
         return self.model_copy(update={"served_by": game.served_by})
 
 
+class Identified(ABC):
+    """An agent that knows what it is, where its name and its files do not tell."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> Identity: ...
+
+
 def weights_digest(name: str) -> str | None:
     """Identifies the weights in an `hf:` folder, or the module of a `py:` agent, wherever they lie."""
     if folder := _folder(name):
@@ -115,12 +111,12 @@ def _setup_digest(folder: Path) -> str:
     card = read_card(folder)
     played = card and (card.mode, card.qlora, [prompt.text for prompt in card.prompts])
     if not (folder / _ADAPTER_CONFIG).is_file():
-        return _hash(played, _files_digest(_matching(folder, _CONFIGS)))
+        return hash_of(played, _files_digest(_matching(folder, _CONFIGS)))
     config = read_stored(folder / _ADAPTER_CONFIG, _AdapterConfig)
     base = config.base_model_name_or_path
     if base and Path(base).is_dir():
         base = _files_digest(_matching(Path(base), [*_WEIGHTS, *_CONFIGS]))
-    return _hash(played, base, config.model_dump(exclude={"base_model_name_or_path"}))
+    return hash_of(played, base, config.model_dump(exclude={"base_model_name_or_path"}))
 
 
 def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
@@ -136,5 +132,5 @@ def _files_digest(paths: list[Path]) -> str | None:
     return digest.hexdigest()[:16] if paths else None
 
 
-def _hash(*parts: object) -> str:
+def hash_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
