@@ -12,7 +12,7 @@ from claimcourt.errors import MalformedAction
 MAX_REPLY = 100_000
 """Characters in a final reply. Thinking does not count."""
 
-_THINKING = r"(?:think|thinking|thought|seed:think)"
+_THINKING = r"(?:think|thinking|thought|seed:think|reasoning|scratchpad)"
 _THINKING_BEGINS = re.compile(
     rf"[<◁]{_THINKING}[>▷]|\[THINK\]|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel>thought"
     r"|<\|channel\|>analysis(?! to=)",
@@ -31,16 +31,28 @@ _QUOTE = r"[\"'\u2018\u2019\u201c\u201d]"
 _PIECE_OF_ACTION = re.compile(
     rf"action_type{_QUOTE}?\s*[:=]|{_QUOTE}(?:action|tool|function|arguments|parameters|confidence){_QUOTE}\s*:"
     rf"|{_QUOTE}name{_QUOTE}\s*:\s*{_QUOTE}[a-z]+_|<function=|to=functions\.|\[ARGS\]|\[[a-z]+_\w+\("
+    r"|\{\s*[a-z]+_\w+\s*\}|(?m:(?:^|: )[a-z]+_\w+\([^()\n]*\)$)"
 )
 _MARKUP = re.compile(r"```\w*|<\|channel\|>\w+|<\|start\|>assistant|</?[\w|]+>|\[/?[A-Z_]+\]|[`*\[\]]")
 _CONDITION = re.compile(
     r"(?:^\W*|[,;] |\b(?:and|but|so|then) )"
     r"(?:if|unless|once(?! again| more)|assuming|provided|otherwise|later|after(?:wards| that)|for example)\b"
+    r"|^\W*(?:when|should|as soon as)\b.{0,200}\bI(?:'ll| will| would)\b"
+    r"|^\W*draft\W*$|\bI (?:could|might) send"
     r"|\bthen,? I(?:'ll| will)\b|(?:not|n't|never) (?:send|play|choose)\b|(?:instead of|rather than)$",
     re.IGNORECASE,
 )
 _SECOND_THOUGHT = re.compile(
     r"\W*(?i:but first|wait[,.!]|actually|on second thought)|[\s,]*(?:only )?(?:if|unless|once|provided)\b"
+)
+_TAKEN_BACK = re.compile(
+    r"\b(?:let me|let's|I (?:should|must|need to|will)|I'll)(?: first| now| still)? "
+    r"(?:check|verify|validate|compare|look|query)\b"
+    r"|(?:^|[.!?] )[ *_]*(?:no[,!]|wait[,.!]|correction|on (?:reflection|second thought)|scratch that)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CONFIDENCE_LINE = re.compile(
+    rf"^confidence: *({_NUMBER.pattern}) *$", re.ASCII | re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -63,9 +75,12 @@ class _Said(NamedTuple):
     def is_sent(self) -> bool:
         """As against talked about: `If the identity is clean I will send {...}, but first...`."""
         lead_in = re.split(r"[.!?](?:\s|$)|\n", self.before.rstrip())[-1]
+        decides = "confidence" in self.action
+        if decides and _TAKEN_BACK.search(self.after):
+            return False
         if _CONDITION.search(lead_in):
             # "I will check, and if it is clean approve: {the check}" is meant. A decision cannot be undone.
-            return self.is_last and "confidence" not in self.action
+            return self.is_last and not decides
         return self.is_last or not (self.mid_sentence or _SECOND_THOUGHT.match(self.after))
 
 
@@ -153,6 +168,9 @@ def _sent(reply: str) -> _Said:
     if any(map(_PIECE_OF_ACTION.search, prose)):
         raise MalformedAction("The reply holds an action and part of another; send one, as valid JSON.")
     prose = [_MARKUP.sub("", part) for part in prose]
+    if isinstance(confidence := actions[0].get("confidence"), float):
+        beside = (_confidence(line[1].strip()) for part in prose for line in _CONFIDENCE_LINE.finditer(part))
+        agreed(("confidence", value) for value in (confidence, *beside))
     copies = (_Said(actions[0], before, after) for before, after in pairwise(prose))
     if sent := [said for said in copies if said.is_sent]:
         return sent[-1]
