@@ -55,9 +55,15 @@ def test_bare_digits_are_a_date_only_where_the_name_says_so(typed, date, number)
     assert [reading.values[0] for reading in readings.values()] == [datetime(2015, 5, 28), int(typed)]
 
 
-@pytest.mark.parametrize("time", [" - 3:00 PM", " at 3 p.m.", ", 15h00", " 15.00.00", "T15:00Z", " @ 3pm"])
+@pytest.mark.parametrize(
+    "time", [" - 3:00 PM", " at 3 p.m.", ", 15h00", " 15.00.00", "T15:00Z", " @ 3pm", " (15:00)"]
+)
 def test_a_time_may_follow_a_date(time):
     assert read(x=[f"2/15/24{time}"]) == [datetime(2024, 2, 15, 15)]
+
+
+def test_a_time_may_come_before_a_date():
+    assert read(x=["3:00 PM on 2/15/24", "15:00 2024-02-15"]) == [datetime(2024, 2, 15, 15)] * 2
 
 
 def test_a_recurring_code_with_a_letter_is_text_and_one_with_a_currency_is_not():

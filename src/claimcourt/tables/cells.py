@@ -29,6 +29,7 @@ _CLOCK = (
     r"(?:[:.h](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,]\d+)?)?)?"
     r" ?(?:(?<half>[ap])\.?m\.?)?(?: ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?))?)?$"
 )
+_CLOCK_FIRST = r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?)(?:,| on| -)? (.+)$"
 _FULL_YEAR = r"(?:1[89]|2[01])\d\d|9999"  # so that 07-21-0001 is no date; 9999 stands for no end
 _DAY, _YEAR, _GAP = r"(?<day>\d\d?)(?:st|nd|rd|th)?", rf"(?<year>{_FULL_YEAR}|\d\d)", r"[-/., ]{1,2}"
 _PLAIN_DATES = (
@@ -219,7 +220,7 @@ def _dates(text: pl.Series, order: Order) -> pl.Series:
         pl.col("second").fill_null("0"),
     ).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, time_unit="us")
     stamp = pl.when(hour.is_null() | pl.coalesce("minute", half).is_not_null()).then(stamp)  # 5 is no time
-    lower = text.str.to_lowercase()
+    lower = text.str.to_lowercase().str.replace(_CLOCK_FIRST, "${2} ${1}").str.replace(r"\((.*)\)$", "${1}")
     tries = [
         lower.str.extract_groups((_WEEKDAY + date + _CLOCK).replace(r"\d", "[0-9]"))
         .struct.unnest()
