@@ -17,6 +17,9 @@ COUNTERS = {
     "words": lambda index, copy, dice: {"Batch": f"load {uuid.UUID(int=dice.getrandbits(128))}"},
     "time": lambda index, copy, dice: {"Loaded": datetime(2025, 1, 1) + timedelta(seconds=index)},
     "copy": lambda index, copy, dice: {"Version": copy},
+    "page and line": lambda index, copy, dice: {"Page": index // 25, "Line": index % 25},
+    "batch and day": lambda index, copy, dice: {"Batch": copy, "Exported": f"2025-01-1{copy}"},
+    "sparse and copy": lambda index, copy, dice: {"z": 17 * index, "Revision": copy},
     "several": lambda index, copy, dice: {"a": 11 * index, "b": dice.random(), "Claim ID": f"K{index}"},
 }
 

@@ -6,8 +6,10 @@ the copies that a counter tells apart.
 """
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ _SIGNIFICANT = 0.01
 _EXCESS, _EXCESS_TO_OVERLOOK = 3, 10
 _CONFLICTS = 1 / 4  # the most that copies differ in their labels, as a share of what strangers would
 _SAMPLE, _FINEST = 5_000, 10  # the claims, and the columns, among which to look for one that implies another
+_PROBES = 24  # the rows that are compared with every other
 
 Firsts = NDArray[np.intp]
 """For each row, the first that it matches."""
@@ -67,18 +70,37 @@ def _behind_counters(
 ) -> tuple[list[str], Firsts] | None:
     """The facts without which some of these rows are copies, and how they then match."""
     matcher = _Matcher(rows, facts)
-    for suspects in _suspects(rows, [name for name in facts if name not in sure]):
+    for suspects in _suspects(rows, facts, sure):
         matches = matcher.without(suspects)
         if matches.agree() and matches.exceed_chance(_EXCESS_TO_OVERLOOK):
             return suspects, matches.firsts
     return None
 
 
-def _suspects(rows: pl.DataFrame, names: Sequence[str]) -> Iterator[list[str]]:
-    """Each column alone, which may number the copies; then all the unique ones, which hide each other."""
+def _suspects(rows: pl.DataFrame, facts: Sequence[str], sure: Collection[str]) -> Iterator[list[str]]:
+    """Each column alone, which may number the copies; then those that hide each other."""
+    names = [name for name in facts if name not in sure]
     yield from ([name] for name in _finest_first(rows, names))
     if len(unique := [name for name in names if is_unique(rows[name])]) > 1:
         yield unique
+    # Neither a page nor a line is unique, nor a batch and the day of its export.
+    if (
+        facts
+        and 1 < len(apart := _usual_difference(rows.select(facts))) < len(facts) / 2
+        and {*apart} <= {*names}
+    ):
+        yield apart
+
+
+def _usual_difference(rows: pl.DataFrame) -> list[str]:
+    """The columns in which a row most often differs from the row that is most like it."""
+    differences: Counter[tuple[str, ...]] = Counter()
+    for probe in range(0, len(rows), len(rows) // _PROBES + 1):
+        differs = rows.select(pl.all().ne_missing(pl.all().get(probe)))
+        distances = differs.sum_horizontal().to_numpy()
+        nearest = differs.row(int(np.where(distances, distances, rows.width + 1).argmin()))
+        differences[tuple(compress(rows.columns, nearest))] += 1
+    return list(differences.most_common(1)[0][0])
 
 
 class _Matcher:
