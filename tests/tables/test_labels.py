@@ -41,3 +41,14 @@ def test_the_other_of_two_labels_is_payable_unless_it_sounds_like_a_refusal(tmp_
     with pytest.raises(UnnamedLabels, match="'Closed - Denied'"):
         imported(tmp_path, rows)
     assert imported(tmp_path, rows, payable=["closed - denied"])[0].labels[0].meaning == "payable"
+
+
+def test_a_label_that_says_it_is_no_refusal_needs_no_naming(tmp_path):
+    rows = [row | {"Outcome": row["Outcome"].replace("Paid", "Not denied")} for row in ROWS]
+    assert imported(tmp_path, rows)[0].labels[0][:2] == ("Not denied", "payable")
+
+
+def test_a_table_with_only_enough_claims_to_fit_is_refused(tmp_path):
+    rows = [row | {"Outcome": ["Paid", "Denied"][index % 2]} for index, row in enumerate(ROWS[:10])]
+    with pytest.raises(ClaimcourtError, match="none to test on"):
+        imported(tmp_path, rows)

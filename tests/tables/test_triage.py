@@ -1,6 +1,8 @@
 import csv
 import json
+from contextlib import nullcontext
 
+import polars as pl
 import pytest
 
 from claimcourt.agents.endpoint import EndpointAgent
@@ -9,6 +11,7 @@ from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.lines.table.line import TableLine
+from claimcourt.lines.table.store import CLAIM, ROWS, write_rows
 from claimcourt.tables.triage import triage
 from tests.cli.commands import claimcourt
 from tests.endpoint import APPROVE, Endpoint, Reply
@@ -225,6 +228,26 @@ def test_copies_behind_an_index_certify_nothing(tmp_path):
     assert (result.claims, result.threshold) == (15, None)
 
 
+@pytest.mark.parametrize("table", ["repeats.csv", "index_hides_repeats.csv"])
+def test_the_intervals_of_an_eval_count_distinct_claims(tmp_path, table):
+    run = boosted(tmp_path, CASES / table, label="Fraud", unpayable=["1"])
+    summary = json.loads((run / "summary.json").read_text())
+    assert "120 episodes are copies of 15 distinct claims" in summary["notes"][0]
+    accuracy = summary["metrics"]["accuracy"]
+    assert accuracy["high"] - accuracy["low"] > 0.35  # over 120 independent claims it is under 0.18
+
+
+@pytest.mark.parametrize("missed", [True, False])
+def test_a_format_1_table_is_refused_only_if_its_import_missed_copies(tmp_path, missed):
+    _, line = imported(tmp_path, CASES / "index_hides_repeats.csv", label="Fraud", unpayable=["1"])
+    rows = pl.read_parquet(line.folder / ROWS)
+    if missed:
+        rows = rows.with_columns(pl.int_range(pl.len()).alias(CLAIM))
+    write_rows(line.folder / ROWS, rows, line.layout.model_copy(update={"format": 1}))
+    with pytest.raises(ClaimcourtError, match=r"350 copies .* import the table") if missed else nullcontext():
+        assert triage(play(tmp_path, tmp_path / "run"), tmp_path / "triage").claims == 15
+
+
 def test_where_fraud_is_rare_the_limit_is_lower_and_one_that_needs_no_screening_is_refused(tmp_path):
     run = boosted(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"], date="Received")
     result = triage(run, tmp_path, claims=CASES / "rare_fraud_new.csv")
@@ -233,6 +256,12 @@ def test_where_fraud_is_rare_the_limit_is_lower_and_one_that_needs_no_screening_
     assert "Only 0.8% of them are unpayable" in claimcourt("triage", run, "--out", tmp_path / "again")
     with pytest.raises(ClaimcourtError, match="5% needs no screening"):
         triage(run, tmp_path / "lax", max_error=0.05)
+
+
+def test_nine_frauds_in_a_random_split_import_and_certify_nothing(tmp_path):
+    run = boosted(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"])
+    result = triage(run, tmp_path, claims=CASES / "rare_fraud_new.csv")
+    assert (result.threshold, result.new_claims.approve) == (None, 0)
 
 
 def test_the_limit_is_five_percent_where_many_claims_are_unpayable(folder, tmp_path):

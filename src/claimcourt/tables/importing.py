@@ -28,10 +28,8 @@ from claimcourt.tables.cells import Reading, near_miss, read_columns
 from claimcourt.tables.labels import Label, read_labels
 from claimcourt.tables.screening import screen
 from claimcourt.tables.sheet import Hints, Sheet, read_sheet
-from claimcourt.tables.split import tested
+from claimcourt.tables.split import MIN_EACH, tested
 
-MIN_EACH = 5
-"""The fewest `train` claims of each outcome: one for each fold of the boosting agent."""
 TYPES = (*get_args(Kind), "id")
 
 
@@ -119,7 +117,7 @@ def import_table(
     notes = [*sheet.notes, *_unreadable(readings, sheet, decided, shown.keys() - typed), *findings]
     notes += [f"{quoted(name)} {objections[name]}; kept as asked." for name in shown if name in objections]
 
-    rows = rows.with_columns(claims, tested(claims, rows[date] if date else None))
+    rows = rows.with_columns(claims, tested(claims, rows[PAYABLE], rows[date] if date else None))
     rows = rows.sort(TEST, CLAIM, maintain_order=True)
     _has_both(rows[PAYABLE].filter(rows[CLAIM].is_first_distinct() & ~rows[TEST]), labels)
     if date and (undated := rows[date].null_count()):

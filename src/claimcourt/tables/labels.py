@@ -16,7 +16,8 @@ MAX_VALUES = 50
 Meaning = Literal["payable", "unpayable", "undecided"]
 _OPEN = {"pending", "open", "undecided", "unknown", "in progress", "in review", "under review", "tbd"}
 _REFUSAL = re.compile(
-    r"den[iy]|reject|declin|refus|repudiat|disallow|unpaid|(not?|without) (paid|pay|approved|covered)"
+    r"(?<!\bnot )(den[iy]|reject|declin|refus|repudiat|disallow)"
+    r"|unpaid|(not?|without) (paid|pay|approved|covered)"
 )
 _WAITING = re.compile(r"\b(pending|awaiting|open|undecided|in progress|(in|under|not) review)")
 _PAYMENT = re.compile(r"\b(paid|approve|settle|accept)")

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
 from claimcourt.agents.registry import card_of
@@ -12,9 +14,11 @@ from claimcourt.evaluation import store
 from claimcourt.evaluation.evaluated import evaluated_agent
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.lines.table.line import TableLine
+from claimcourt.lines.table.store import CLAIM, TEST, read_rows
 from claimcourt.tables import output
 from claimcourt.tables.certificate import Certificate, Routed, certificate_of
 from claimcourt.tables.routing import NewClaims
+from claimcourt.tables.screening import screen
 from claimcourt.tables.sheet import Hints
 
 
@@ -77,7 +81,22 @@ def _table(run: Path, manifest: Manifest, task: str | Path | None) -> TableLine:
         raise ClaimcourtError(
             f"The rows or the spec in {line.folder} are not those of {run}; run eval again."
         )
+    if line.layout.format == 1:
+        _check_copies(line)
     return line
+
+
+def _check_copies(line: TableLine) -> None:
+    """Copies that the import missed lie on both sides of its split, and would each count as evidence."""
+    columns = line.layout.columns
+    rows = read_rows(line.folder, columns)
+    sure = {name for name in columns if columns[name].unit or name == line.spec.amount}
+    found = screen(rows.drop(TEST, CLAIM), list(columns), (), sure).claims
+    if missed := pl.DataFrame({"found": found, CLAIM: rows[CLAIM]}).n_unique() - found.n_unique():
+        raise ClaimcourtError(
+            f"An earlier version of the import took {missed:,} copies in {line.folder} for distinct claims; "
+            "import the table again, then run eval again."
+        )
 
 
 def _check_held_out(run: Path, manifest: Manifest, agent: str) -> None:

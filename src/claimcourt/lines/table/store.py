@@ -34,7 +34,8 @@ class Column(BaseModel):
 class Layout(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """In format 1, a row index may have given the copies of a claim different numbers."""
     label: str
     columns: dict[str, Column]
     """All but the label, which is stored only as `PAYABLE`."""
