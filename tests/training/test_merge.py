@@ -1,6 +1,10 @@
+import errno
+import os
+
 import pytest
 import torch
 from bitsandbytes.nn import modules as four_bit
+from transformers import PreTrainedTokenizerBase
 
 from claimcourt import ClaimcourtError
 from claimcourt.agents.local import model as models
@@ -36,6 +40,17 @@ def test_a_merged_model_gives_the_logits_of_its_adapter(qlora, tmp_path):
     for taken in (tmp_path / "merged", tmp_path / "merged" / "config.json"):
         with pytest.raises(ClaimcourtError, match="not an empty folder"):
             merge(tmp_path / "run", taken)
+
+
+def test_a_merge_that_fills_the_disk_leaves_nothing_in_the_way_of_the_next(tmp_path, monkeypatch):
+    def fill(*args, **options):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    adapter.save(adapted(qlora=False), Card(detail="brief", mode="menu"), tmp_path / "run")
+    monkeypatch.setattr(PreTrainedTokenizerBase, "save_pretrained", fill)
+    with pytest.raises(ClaimcourtError, match="no room"):
+        merge(tmp_path / "run", tmp_path / "merged")
+    assert not any((tmp_path / "merged").iterdir())
 
 
 def test_a_4_bit_model_that_has_played_learns_the_same_with_avx512_bf16(monkeypatch):

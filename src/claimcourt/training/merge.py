@@ -8,6 +8,7 @@ from peft import PeftModel
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.card import CARD, Card, read_card
 from claimcourt.errors import ClaimcourtError
+from claimcourt.saving import staged
 
 
 def merge(folder: Path, out: Path) -> Card:
@@ -21,7 +22,10 @@ def merge(folder: Path, out: Path) -> Card:
         # The adapter was fitted to the rounded weights. They are widened first, or the sum would be rounded.
         logging.getLogger("transformers.integrations.bitsandbytes").setLevel(logging.ERROR)
         base = base.dequantize()
-    PeftModel.from_pretrained(base, str(folder)).merge_and_unload().save_pretrained(out)
-    tokenizer.save_pretrained(out)
-    (out / CARD).write_text(card.model_copy(update={"qlora": False}).model_dump_json(indent=2))
+    with staged(out) as draft:  # half a model would pass for a user's files when the command is repeated
+        PeftModel.from_pretrained(base, str(folder)).merge_and_unload().save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+        (draft / CARD).write_text(card.model_copy(update={"qlora": False}).model_dump_json(indent=2))
+        for path in list(draft.iterdir()):
+            path.replace(out / path.name)
     return card
