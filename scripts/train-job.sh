@@ -13,4 +13,4 @@ trap 'kill "$server" 2>/dev/null' EXIT
 curl --silent --fail --output /dev/null --retry 60 --retry-delay 1 --retry-connrefused "$url/health"
 
 claimcourt train --model Qwen/Qwen2.5-0.5B-Instruct --qlora --env-url "$url" --out "$out" \
-  --episodes 5000 --batch 8 --groups 8 --generations 8 --temperature 1.1 "$@"
+  --imitation 0.6 --episodes 5000 --batch 8 --groups 8 --generations 8 --temperature 1.1 "$@"
