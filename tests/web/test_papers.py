@@ -34,3 +34,19 @@ def test_a_visitor_reads_every_word_that_a_model_does(task_id):
                     cells = [cell for block in sheet.blocks for row in block.rows for cell in row]
                     laid_out += [sheet.reference, sheet.title, *cells]
                 assert re.findall(r"\w+", " ".join(laid_out)) == re.findall(r"\w+", message)
+
+
+def test_a_sentence_is_no_label_and_tables_that_touch_stay_apart():
+    (sheet,) = sheets("Form\nScanned copy. He wrote: no.\nCar no.: 7\nA | B\n1 | 2\nC | D | E\n3 | 4 | 5")
+    assert [block.kind for block in sheet.blocks] == ["prose", "fields", "table", "table"]
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_every_composed_fraud_paper_is_one_sheet_with_a_title(split):
+    env = Env()
+    for seed in range(40):
+        env.reset(seed=seed, split=split)
+        case = env.episode.case
+        for item in (None, *case.plan.world.book.items):
+            (sheet,) = sheets(case.text(item))
+            assert sheet.title == case.text(item).splitlines()[0]

@@ -78,10 +78,13 @@ def inverted(line_type, checks):
         def deal(self, options, seed):
             dealt = super().deal(options, seed)
             world = dealt.plan.world
-            seen = world.evidence(sum(world.opens[check] for check in checks), -1)
+            seen = world.seen(sum(world.opens[check] for check in checks))
             cause = world.payable.index(not dealt.payable)
             truth = {"cause": cause} if line_type is FraudLine else {"right": dealt.by_cause[cause]}
-            findings = dealt.findings ^ (sum(world.finding_bits.values()) & ~seen)
+            findings = tuple(
+                level if place in seen else (level + 1) % len(world.levels[place])
+                for place, level in enumerate(dealt.findings)
+            )
             return replace(dealt, payable=not dealt.payable, ground_truth="", findings=findings, **truth)
 
     return Inverted()
@@ -123,6 +126,7 @@ def test_every_task_can_run_out_of_steps(client, task_id):
         assert "Give the verdict" in page.text
         page = act(client, first, step, {"choice": line.menu[0].words[0]})
     assert "No decision was made." in page.text
+    assert "Critical documents unread" not in page.text
 
 
 @pytest.mark.parametrize("agent", ["reference", "rules", "blind"])
@@ -131,7 +135,7 @@ def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
     page = pick(client, client.get("/"), agent=agent, task=task_id, seed="0")
     if Catalog()[task_id].name == "freight" and (agent == "rules" or task_id != "freight_docket"):
         assert page.status_code == 422
-        assert re.search(f'role="alert">[^<]*{task_id}', page.text)
+        assert re.search(f'role="alert">[^<]*cannot play {task_id}', page.text)
     else:
         assert f"{task_id}, seed 0" in text(page)
         assert "The truth" in finished(client, page).text
@@ -171,7 +175,8 @@ def test_a_double_click_plays_once_and_counts_once(client):
         {"choice": "approve", "percent": "nan"},
         {"choice": "flag late", "evidence": "x" * 4001},
         {"action_type": "estimate_payout", "amount_inr": "-1"},
-        {"action_type": "verify_identity", "parameters": "x", "action_type.x": "y"},
+        {"pick": "ruling", "percent": "80"},
+        {"document_name": "seal_record"},
     ],
 )
 def test_a_bad_form_is_explained_and_takes_no_step(client, form):
@@ -192,6 +197,7 @@ def test_a_visitor_can_name_no_model_path_or_address(client, tmp_path):
         assert "Unknown task" in pick(client, page, task=task).text
         assert "Unknown task" in client.get("/", params={"task": task}).text
     assert "seed" in re.search('role="alert">(.*)', pick(client, page, seed="-1").text)[1]
+    assert "A seed is a whole number" in client.get("/", params={"seed": "9" * 5000}).text
 
 
 def test_a_token_guards_every_claim():
@@ -266,6 +272,7 @@ def test_a_slow_model_holds_up_nobody_and_has_a_short_queue(monkeypatch):
         assert "is at work" in waiting.text
         assert case(pick(client, start, agent="slow")) == case(waiting)
         assert "busy" in pick(client, client.get("/"), agent="slow").text
+        assert "busy" in pick(client, start, agent="slow", task="clean_claim").text
         assert "The truth" in act(client, start, 0, APPROVE).text
         go.set()
         assert re.search("The truth.*Reported (late|promptly)[.]", text(finished(client, waiting)))

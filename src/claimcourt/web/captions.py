@@ -1,10 +1,9 @@
-"""What the page calls each action, and each turn that has been taken."""
-
-from typing import NamedTuple
+"""What the page calls each action."""
 
 from claimcourt.agents.game import Game
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Approve, Deny, Escalate
+from claimcourt.lines.fraud import notation
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.case import FraudObservation
 from claimcourt.lines.freight import tools as freight
@@ -26,32 +25,18 @@ _CAPTIONS = {
 _ACRONYMS = {"fir"}
 
 
-class Step(NamedTuple):
-    """A turn that has been taken, as an entry in the file."""
-
-    caption: str
-    tool: str
-    said: str
-    """What the player wrote with it."""
-    message: str
-
-
 def words(name: str) -> str:
     """`bill_of_lading` as `Bill of lading`."""
     text = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
     return text[:1].upper() + text[1:]
 
 
-def steps(game: Game) -> list[Step]:
-    found = []
-    for turn in game.turns:
-        action, call = game.episode.read(turn.action)
-        texts = [
-            action.reasoning or "",
-            *(getattr(call, name, "") for name in ("evidence", "question", "reason")),
-        ]
-        found.append(Step(caption(game, call), call.name, "\n".join(filter(None, texts)), turn.message))
-    return found
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}".removesuffix(".00")
+
+
+def rupees(amount: float) -> str:
+    return f"Rs {notation.rupees(round(amount))}"
 
 
 def caption(game: Game, call: Tool) -> str:
@@ -63,7 +48,7 @@ def caption(game: Game, call: Tool) -> str:
         case fraud.FlagFraudSignal():
             return f"Red flag: {call.flag_id.replace('_', ' ')}"
         case fraud.EstimatePayout():
-            return f"Payout estimate: Rs {call.amount_inr:.0f}"
+            return f"Payout estimate: {rupees(call.amount_inr)}"
         case freight.RequestDocument():
             return words(call.document_name)
         case freight.AskQuestion():
@@ -71,7 +56,7 @@ def caption(game: Game, call: Tool) -> str:
             topic = match(call.question, case.contents.topics) if isinstance(case, FreightCase) else None
             return f"Question on {topic}" if topic else "Question"
         case freight.SubmitDecision():
-            return f"Approve ${call.decision.payout_usd:,.0f}" if call.decision.approved else "Deny"
+            return f"Approve {dollars(call.decision.payout_usd)}" if call.decision.approved else "Deny"
     arguments = " ".join(map(str, call.model_dump(exclude_defaults=True).values()))
     return _CAPTIONS.get(call.name) or words(arguments or call.name)
 

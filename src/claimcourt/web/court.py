@@ -14,10 +14,11 @@ from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.registry import load_agent
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env, read_options
-from claimcourt.errors import ClaimcourtError, unknown
+from claimcourt.errors import ClaimcourtError, quoted, unknown
+from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Detail
 from claimcourt.web.allowance import Allowance
-from claimcourt.web.hearings import Forecast, Hearing, Hearings, Visitor
+from claimcourt.web.hearings import Alert, Forecast, Hearing, Hearings, Visitor
 
 BUILT_IN = {"reference": "The reference", "rules": "The checklist", "blind": "The blind agent"}
 
@@ -41,11 +42,27 @@ class Court:
         self._models = {name: (*model, Allowance(name), Lock()) for name, model in models.items()}
         self._panel = Allowance("The panel")
 
-    def deal(self, visitor: Visitor, task: str | None, seed: str | None) -> Hearing:
-        return self.hearings.add(Hearing(visitor, self._game(task or self._first, seed)))
+    def deal(self, visitor: Visitor, task: str | None, seed: str | None, leaving: str = "") -> Hearing:
+        """A claim that the visitor has open comes first, unless it is the one that they are `leaving`."""
+        game, last = self._game(task or self._first, seed), self.hearings.get(visitor.playing)
+        if last and last.id != leaving and not last.game.done:
+            if last.in_progress:
+                text = "You have this claim open. Decide it, or leave it with “Try another kind of claim”."
+                last.alert = Alert(text, 409)
+                return last
+            if _answers(last, game, seed):
+                return last
+        return self.hearings.add(Hearing(visitor, game))
+
+    def players(self, task_id: str) -> list[str]:
+        """The agents that can play a task."""
+        line = self.catalog.line(task_id)
+        booked = "expected" in line.schemes(line.tasks[task_id])
+        able = {"reference": booked, "blind": booked, "rules": isinstance(line, FraudLine)}
+        return [agent for agent in self.agents if agent in self._models or able[agent]]
 
     async def step(self, hearing: Hearing, action: Mapping[str, Any]) -> None:
-        game = hearing.game
+        game, hearing.visitor.playing = hearing.game, hearing.id
         if game.episode.line.waits(action["action_type"]):
             with self._panel:
                 await to_thread.run_sync(game.step, action)
@@ -53,20 +70,25 @@ class Court:
             game.step(action)
         if (outcome := game.episode.outcome) and outcome.stated is not None:
             posterior = outcome.belief.payable if outcome.belief else None
-            hearing.visitor.forecasts.append(Forecast(outcome.stated, outcome.payable, posterior))
+            forecast = Forecast(outcome.stated, outcome.payable, posterior)
+            hearing.replayed = not hearing.visitor.count(game.observation.claim_id, forecast)
 
     def watch(self, visitor: Visitor, agent: str, task: str | None, seed: str | None) -> Hearing:
         if agent not in self.agents:
             raise ClaimcourtError(unknown("agent", agent, self.agents))
-        number = seed or secrets.randbelow(_WATCHED_SEEDS)
+        detail = self._models[agent][1] if agent in self._models else "full"
+        game = self._game(task, seed or str(secrets.randbelow(_WATCHED_SEEDS)), detail)
+        if agent not in self.players(task_id := game.episode.task.task_id):
+            raise ClaimcourtError(
+                f"{self.agents[agent]} cannot play {task_id}; choose another agent or task."
+            )
         if agent not in self._models:
-            game = next(load_agent(agent).play([self._game(task, number)]))
-            return self.hearings.add(Hearing(visitor, game, agent))
+            return self.hearings.add(Hearing(visitor, next(load_agent(agent).play([game])), agent))
         last = self.hearings.get(visitor.watching)
-        if last and last.working and last.agent == agent:  # as after a double click
+        if last and last.working and last.agent == agent and _answers(last, game, seed):
             return last
-        model, detail, allowance, turn = self._models[agent]
-        hearing = Hearing(visitor, self._game(task, number, detail), agent)
+        model, _, allowance, turn = self._models[agent]
+        hearing = Hearing(visitor, game, agent)
         self._start(hearing, model, allowance, turn)
         return hearing
 
@@ -92,9 +114,17 @@ class Court:
         hearing.working = True
         Thread(target=play, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for the model
 
-    def _game(self, task: str | None, seed: str | int | None, detail: Detail = "full") -> Game:
+    def _game(self, task: str | None, seed: str | None, detail: Detail = "full") -> Game:
+        if seed and not (seed.isascii() and seed.isdecimal() and len(seed) <= 20 and int(seed) < 2**64):
+            raise ClaimcourtError(f"A seed is a whole number from 0 to {2**64 - 1}, and not {quoted(seed)}.")
         # `test`, so that a seed deals the claim that it does in `claimcourt eval`.
         options = read_options({"task_id": task, "seed": seed, "split": "test", "detail": detail})
         if self.catalog.line(options.task_id).size("test") is not None and not self._offer_test:
             options = options.model_copy(update={"split": "train"})  # a verdict gives away the row's label
         return Game(Env(self.catalog).start(options))
+
+
+def _answers(hearing: Hearing, wanted: Game, seed: str | None) -> bool:
+    """Whether this hearing is what was asked for, as after a double click. With no seed, any claim is."""
+    has, asked = hearing.game.episode, wanted.episode
+    return has.task == asked.task and (seed is None or has.seed == asked.seed)

@@ -6,7 +6,8 @@ a page inside another site's frame, which is how a Space is shown.
 
 import asyncio
 import secrets
-from collections import OrderedDict, deque
+from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
@@ -32,10 +33,29 @@ class Forecast(NamedTuple):
 
 @dataclass(eq=False)
 class Visitor:
-    forecasts: deque[Forecast] = field(default_factory=lambda: deque(maxlen=FORECASTS))
+    forecasts: dict[str, Forecast] = field(default_factory=dict)
+    """By claim, the oldest first."""
     playing: str = ""
     """Like `watching`, the id of the hearing that the tab of that name leads back to."""
     watching: str = ""
+
+    def count(self, claim_id: str, forecast: Forecast) -> bool:
+        """Only the first forecast on a claim counts: a second is made knowing the truth."""
+        if claim_id in self.forecasts:
+            return False
+        if len(self.forecasts) >= FORECASTS:
+            del self.forecasts[next(iter(self.forecasts))]
+        self.forecasts[claim_id] = forecast
+        return True
+
+
+class Alert(NamedTuple):
+    """Why a form was refused. It waits for the next view, so that no refusal is a POST in the history."""
+
+    text: str
+    status: int
+    picked: Mapping[str, str] = {}
+    """The task, seed and agent that were asked for, if that is what was refused."""
 
 
 @dataclass(eq=False)
@@ -46,6 +66,13 @@ class Hearing:
     """Who is being watched; None where the visitor plays."""
     working: bool = False
     """The agent is still playing, on a thread."""
+    draft: Mapping[str, str] = field(default_factory=dict)
+    """What was in the desk's form when it was last sent."""
+    alert: Alert | None = None
+    replayed: bool = False
+    """The visitor had decided this claim before."""
+    handed_on: bool = False
+    """The Watch tab has been opened on this claim."""
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     used: float = field(default_factory=monotonic)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -1,11 +1,11 @@
-"""The moves that a desk offers a visitor, and the action that its form sends back."""
+"""The moves that a desk offers a visitor."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from claimcourt.agents.game import Game
-from claimcourt.errors import ClaimcourtError, unknown
+from claimcourt.evaluation.manifest import TABLE
 from claimcourt.lines.fraud import tools as fraud
+from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Choice
 from claimcourt.web.captions import caption
 
@@ -22,7 +22,7 @@ class Offer(NamedTuple):
 
     @property
     def value(self) -> str:
-        return _value(self.choice)
+        return spelled(self.choice)
 
     @property
     def tool(self) -> str:
@@ -35,6 +35,10 @@ class Offer(NamedTuple):
 
     @property
     def cost(self) -> float | None:
+        if self.game.episode.line.name == TABLE:
+            from claimcourt.lines.table.case import prices  # here, since tables are an extra
+
+            return prices().check
         plan = self.game.episode.case.plan
         return plan.world.costs.get(self.choice.check or "") if plan else None
 
@@ -43,6 +47,7 @@ class Offers:
     """The line's menu in the groups that a desk lays out."""
 
     def __init__(self, game: Game) -> None:
+        self._game = game
         left = {choice.words for choice in game.menu()}
         self._all = [Offer(game, choice, choice.words not in left) for choice in game.episode.line.menu]
 
@@ -62,33 +67,21 @@ class Offers:
     def flags(self) -> list[Offer]:
         return [offer for offer in self._all if offer.choice.flag and not offer.spent]
 
+    def panel_heard(self) -> bool:
+        """On all that is open now, so that it would only repeat itself."""
+        opened, panel = self._game.episode.case.opened, fraud.ConveneDebatePanel.name
+        return any(turn.opened == opened and turn.action["action_type"] == panel for turn in self._game.turns)
 
-def read_action(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
-    """A form names a menu `choice` or an `action_type`. Its other fields are arguments, `a.b` nested."""
-    episode, fields = game.episode, dict(form)
-    menu = {_value(choice): choice for choice in episode.line.menu}
-    sent: dict[str, Any] = {}
-    if (value := fields.pop("choice", None)) is not None:
-        if value not in menu:
-            raise ClaimcourtError(unknown("choice", value, menu))
-        sent = episode.case.action(menu[value])
-    percent = fields.pop("percent", None)
-    nested: dict[str, dict[str, str]] = {}
-    for name, text in fields.items():
-        group, dot, leaf = name.partition(".")
-        if dot:
-            nested.setdefault(group, {})[leaf] = text
-        else:
-            sent[name] = text
-    if percent is not None:
-        try:
-            sent["confidence"] = float(percent) / 100
-        except ValueError:
-            raise ClaimcourtError("Say how sure you are as a number from 0 to 100.") from None
-    # Only what the tool reads is kept, so that stray fields take no memory.
-    action, call = episode.read(sent | nested)
-    return {"action_type": call.name, "parameters": call.model_dump(), "confidence": action.confidence}
+    def topics(self) -> dict[str, bool]:
+        """Those of a freight claim, each with whether it has been answered."""
+        case = self._game.episode.case
+        assert isinstance(case, FreightCase)
+        return {topic: bool(case.opened & case.contents.bits[topic]) for topic in case.contents.topics}
 
 
-def _value(choice: Choice) -> str:
+def critical(case: FreightCase) -> list[str]:
+    return [name for name in case.contents.documents if case.contents.bits[name] & case.contents.critical]
+
+
+def spelled(choice: Choice) -> str:
     return " ".join(choice.words)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["fields", "table", "prose"]
 
-_FIELD = re.compile(r"([^:]{1,48}): (.+)")
+_FIELD = re.compile(r"((?:(?!\. [A-Z])[^:]){1,48}): (.+)")  # a label is never more than one sentence
 _TITLE = re.compile(r"(?:\[?(DOC-\d+)\]? )?(.{1,90}[^.:])")
 
 
@@ -31,7 +31,8 @@ def _sheet(lines: list[str]) -> Sheet:
     title = _TITLE.fullmatch(lines[0]) if len(lines) > 1 and _read(lines[0])[0] == "prose" else None
     blocks = [
         Block(kind, [cells for _, cells in rows])
-        for kind, rows in groupby(map(_read, lines[bool(title) :]), key=lambda line: line[0])
+        # Two tables may touch, and then differ in width.
+        for (kind, _), rows in groupby(map(_read, lines[bool(title) :]), lambda line: (line[0], len(line[1])))
     ]
     return Sheet(title[1] or "", title[2], blocks) if title else Sheet("", "", blocks)
 

@@ -1,6 +1,6 @@
 """The page over HTTP. Every view is at `/` and every link is relative, so any proxy's prefix works."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -13,11 +13,9 @@ from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.web import views
 from claimcourt.web.court import Court, Models
+from claimcourt.web.form import Fields, check_question, draft, read_action
 from claimcourt.web.gate import Gate
-from claimcourt.web.hearings import Busy, Hearing, Visitor
-from claimcourt.web.moves import read_action
-
-Fields = Mapping[str, str]
+from claimcourt.web.hearings import Alert, Busy, Hearing, Visitor
 
 # Any site may frame the page, as a Space does: it cannot know a hearing's id, so has nothing to hijack.
 _HEADERS = {
@@ -55,9 +53,9 @@ class _Page:
         form = dict(parse_qsl((await request.body()).decode(errors="replace"))) if posted else {}
         if "case" not in query:
             try:
-                return self._through_gate(request, form, lambda: self._deal_first(query))
+                return self._through_gate(request, form, lambda: self._deal_first(request))
             except ClaimcourtError as error:
-                return _refusal(error, views.notice("gone.html", str(error)))
+                return _html(views.notice("gone.html", str(error)), _status(error))
         hearing = self._court.hearings.get(query["case"])
         if hearing is None:
             return _html(views.notice("gone.html"), 404)
@@ -66,12 +64,16 @@ class _Page:
                 if query.get("tab") in ("play", "watch"):
                     return self._through_gate(request, form, lambda: self._open_tab(hearing, query["tab"]))
                 if not posted:
-                    return _html(views.page(self._court, hearing, _step(query)))
+                    alert, hearing.alert = hearing.alert, None
+                    text = views.page(self._court, hearing, _step(query), alert)
+                    return _html(text, alert.status if alert else 200)
                 if hearing.agent or "step" not in query:
-                    return self._through_gate(request, form, lambda: self._deal_next(hearing.visitor, form))
+                    return self._through_gate(request, form, lambda: self._deal_next(hearing, form))
                 return await self._act(hearing, query, form)
             except ClaimcourtError as error:
-                return _refusal(error, views.page(self._court, hearing, alert=str(error), typed=form))
+                picked = {name: form[name][:200] for name in ("task", "seed", "agent") if name in form}
+                hearing.alert = Alert(str(error), _status(error), picked)
+                return _see(hearing, f"&step={_step(query)}" if hearing.agent else "")
 
     def _through_gate(self, request: Request, form: Fields, other: Callable[[], Hearing]) -> Response:
         """The one way to any claim but that of the address."""
@@ -83,31 +85,42 @@ class _Page:
             response.headers["Set-Cookie"] = self._gate.cookie(request)
         return response
 
-    def _deal_first(self, query: Fields) -> Hearing:
-        return self._court.deal(Visitor(), query.get("task") or None, query.get("seed") or None)
+    def _deal_first(self, request: Request) -> Hearing:
+        # A verdict's link is for passing on, so it holds no hearing's id. Followed from the page, it has one
+        # as its referrer, which no other site is sent.
+        query, referrer = request.query_params, request.headers.get("referer", "").partition("?")[2]
+        last = self._court.hearings.get(dict(parse_qsl(referrer)).get("case", ""))
+        visitor = last.visitor if last else Visitor()
+        return self._court.deal(visitor, query.get("task") or None, query.get("seed") or None)
 
-    def _deal_next(self, visitor: Visitor, form: Fields) -> Hearing:
-        task, seed = form.get("task"), form.get("seed", "").strip() or None
+    def _deal_next(self, hearing: Hearing, form: Fields) -> Hearing:
+        task, seed = form.get("task"), None if "fresh" in form else form.get("seed", "").strip() or None
         if "agent" in form:
-            return self._court.watch(visitor, form["agent"], task, seed)
-        return self._court.deal(visitor, task, seed)
+            return self._court.watch(hearing.visitor, form["agent"], task, seed)
+        return self._court.deal(hearing.visitor, task, seed, leaving=hearing.id)
 
     def _open_tab(self, hearing: Hearing, tab: str) -> Hearing:
         court, visitor, episode = self._court, hearing.visitor, hearing.game.episode
         if tab == "play":
             return court.hearings.get(visitor.playing) or court.deal(visitor, None, None)
         task = episode.task.task_id if episode.case.plan else None  # or it has no reference
+        if task and hearing.game.done and not (hearing.agent or hearing.handed_on):
+            hearing.handed_on = True
+            return court.watch(visitor, "reference", task, str(episode.seed))
         return court.hearings.get(visitor.watching) or court.watch(visitor, "reference", task, None)
 
     async def _act(self, hearing: Hearing, query: Fields, form: Fields) -> Response:
-        court, game = self._court, hearing.game
+        game, hearing.draft = hearing.game, draft(form)
         # A form carries the step that it was drawn for, so a double click or an old tab plays nothing twice.
         step, action = _step(query), read_action(game, form)
         if step == len(game.turns) and not game.done:
-            await court.step(hearing, action)
+            check_question(game, action)
+            await self._court.step(hearing, action)
         elif step >= len(game.turns) or game.turns[step].action != action:
-            alert = "The claim had moved on since that page was drawn, so nothing was done. Here it is now."
-            return _html(views.page(court, hearing, alert=alert), 409)
+            text = "The claim had moved on since that page was drawn, so nothing was done. Here it is now."
+            hearing.alert = Alert(text, 409)
+            return _see(hearing)
+        hearing.draft, hearing.alert = draft(form, action), None
         return _see(hearing, "" if game.done else f"#step-{len(game.turns)}")
 
 
@@ -117,14 +130,12 @@ def _step(query: Fields) -> int:
 
 
 def _see(hearing: Hearing, place: str = "") -> Response:
-    return RedirectResponse(f"./?case={hearing.id}{place}", 303, _HEADERS)
+    return RedirectResponse(f"./?case={hearing.id}{place}{'#alert' if hearing.alert else ''}", 303, _HEADERS)
 
 
 def _html(text: str, status: int = 200) -> Response:
-    return HTMLResponse(text, status, _HEADERS)
+    return HTMLResponse(text, status, _HEADERS | ({"Retry-After": "60"} if status == 503 else {}))
 
 
-def _refusal(error: ClaimcourtError, text: str) -> Response:
-    if isinstance(error, Busy):
-        return HTMLResponse(text, 503, _HEADERS | {"Retry-After": "60"})
-    return _html(text, 422)
+def _status(error: ClaimcourtError) -> int:
+    return 503 if isinstance(error, Busy) else 422

@@ -6,7 +6,7 @@ from claimcourt.agents.baselines import Scripted, reference
 from claimcourt.agents.game import Game
 from claimcourt.env.episode import Episode
 from claimcourt.evaluation.record import Record, record
-from claimcourt.web.captions import steps
+from claimcourt.web.file import entries
 
 
 class Look(NamedTuple):
@@ -54,11 +54,12 @@ def _trail(game: Game, kept: Record) -> list[Look]:
     world, start = case.plan.world, kept["reference"]["intake_posterior"]
     opened, known = 0, world.found(0, case.findings)
     trail = [Look(0, "The claim as filed", start, start, _named(known))]
-    for number, (step, turn, noted) in enumerate(zip(steps(game), game.turns, kept["turns"], strict=True), 1):
+    turns = zip(entries(game)[1:], game.turns, kept["turns"], strict=True)
+    for number, (entry, turn, noted) in enumerate(turns, 1):
         if turn.opened != opened and noted["posterior"] is not None:
             evidence = world.found(turn.opened, case.findings)
             found = _named({name: level for name, level in evidence.items() if name not in known})
-            trail.append(Look(number, step.caption, trail[-1].after, noted["posterior"], found))
+            trail.append(Look(number, entry.caption, trail[-1].after, noted["posterior"], found))
             opened, known = turn.opened, evidence
     return trail
 

@@ -11,10 +11,13 @@ from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation.report.charts import reliability
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.instructions import meanings
+from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.simple import SimpleLine
-from claimcourt.web import captions, moves
+from claimcourt.web import captions, moves, score
 from claimcourt.web.court import Court
-from claimcourt.web.hearings import Hearing, Visitor
+from claimcourt.web.file import entries
+from claimcourt.web.form import PARTIES
+from claimcourt.web.hearings import Alert, Hearing, Visitor
 from claimcourt.web.papers import sheets
 from claimcourt.web.verdict import reference_verdict, verdict
 
@@ -39,7 +42,8 @@ def _signed(number: float, places: int = 3) -> str:
 
 
 _TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
-_TEMPLATES.globals |= {"MATRIX": MATRIX, "meanings": meanings, "fraud": fraud}
+_TEMPLATES.filters |= {"dollars": captions.dollars, "rupees": captions.rupees}
+_TEMPLATES.globals |= {"MATRIX": MATRIX, "PARTIES": PARTIES, "meanings": meanings, "fraud": fraud}
 # Each page of a claim shows every paper of the pages before it, and laying them out is a quarter of its cost.
 _TEMPLATES.globals["papers"] = lru_cache(256)(vars(_TEMPLATES.get_template("papers.html").module)["papers"])
 
@@ -48,29 +52,31 @@ def notice(template: str, alert: str = "", typed: Mapping[str, str] = {}) -> str
     return _TEMPLATES.get_template(template).render(alert=alert, typed=typed, case=None, tab=None)
 
 
-def page(
-    court: Court, hearing: Hearing, step: int = 0, alert: str = "", typed: Mapping[str, str] = {}
-) -> str:
-    """`step` is how much of a watched game to show. `typed` refills the form that `alert` refuses."""
+def page(court: Court, hearing: Hearing, step: int = 0, alert: Alert | None = None) -> str:
+    """`step` is how much of a watched game to show."""
     game, episode = hearing.game, hearing.game.episode
     context: dict[str, Any] = {
         "case": hearing.id,
         "tab": "watch" if hearing.agent else "play",
-        "alert": alert,
-        "typed": typed,
-        "tasks": {task: line.name for task, line in court.catalog.items()},
+        "alert": alert.text if alert else "",
+        "picked": alert.picked if alert else {},
+        "tasks": [(line.name, line.tasks[task_id]) for task_id, line in court.catalog.items()],
         "task": episode.task,
+        "has_book": episode.case.plan is not None,
         "line": episode.line.name,
         "own": episode.line if isinstance(episode.line, SimpleLine) else None,
         "claim_id": game.observation.claim_id,
-        "intake": game.intake,
         "verdict": None,
     }
     if hearing.agent is None:
-        context |= {"steps": captions.steps(game), "calibration": _calibration(hearing.visitor)}
-        context |= _judged(hearing) if game.done else _open(hearing)
+        context |= {"file": entries(game), "replayed": hearing.replayed}
+        if game.done:
+            context |= _judged(hearing) | {"calibration": _calibration(hearing.visitor)}
+        else:
+            context |= _open(hearing)
     else:
         context |= {"agents": court.agents, "agent": hearing.agent, "seed": episode.seed}
+        context |= {"players": {task: able for task in court.catalog if (able := court.players(task))}}
         context |= _watched(hearing, step)
     return _TEMPLATES.get_template(f"{context['tab']}.html").render(context)
 
@@ -79,6 +85,8 @@ def _open(hearing: Hearing) -> dict[str, Any]:
     game, episode = hearing.game, hearing.game.episode
     return {
         "seen": game.observation,
+        "typed": hearing.draft,
+        "critical": moves.critical(episode.case) if isinstance(episode.case, FreightCase) else [],
         "offers": moves.Offers(game),
         "spent": episode.costs,
         "book": episode.case.plan and episode.case.plan.world.book,
@@ -87,27 +95,35 @@ def _open(hearing: Hearing) -> dict[str, Any]:
 
 
 def _judged(hearing: Hearing) -> dict[str, Any]:
-    return {"verdict": verdict(hearing.game), "best": reference_verdict(hearing.game)}
+    game = hearing.game
+    return {
+        "verdict": verdict(game),
+        "best": reference_verdict(game),
+        "parts": score.parts(game),
+        "ruling": score.ruling(game),
+        "estimate": score.estimate(game),
+    }
 
 
 def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
-    game = hearing.game
+    game, taken = hearing.game, len(hearing.game.turns)
+    file = entries(game)
     if hearing.working or not game.done:
-        return {"state": "working" if hearing.working else "failed", "steps": [], "taken": len(game.turns)}
-    steps = captions.steps(game)
-    last = len(steps) + (not steps or game.observation.status == "undecided")  # giving up is no turn
+        return {"state": "working" if hearing.working else "failed", "file": file[:1], "taken": taken}
+    last = taken + (not taken or game.observation.status == "undecided")  # giving up is no turn
     step = min(step, last)
-    context = {"state": "ready", "steps": steps[:step], "step": step, "last": last}
+    context = {"state": "ready", "file": file[: step + 1], "step": step, "last": last}
     if step == last:
         return context | _judged(hearing)
     return context | {"trail": [look for look in verdict(game).trail if look.step <= step]}
 
 
 def _calibration(visitor: Visitor) -> dict[str, Any] | None:
-    if not visitor.forecasts:
+    forecasts = visitor.forecasts.values()
+    if not forecasts:
         return None
-    stated, payable, _ = zip(*visitor.forecasts, strict=True)
-    gaps = [abs(one.stated - one.posterior) for one in visitor.forecasts if one.posterior is not None]
+    stated, payable, _ = zip(*forecasts, strict=True)
+    gaps = [abs(one.stated - one.posterior) for one in forecasts if one.posterior is not None]
     return {
         "claims": len(stated),
         "gap": fmean(gaps) if gaps else None,

@@ -22,6 +22,8 @@ class FixedFile(BaseModel):
     cause: str
     notice: str
     net_claim: float
+    working: str
+    """How the right payout is reached, for a person who has given their verdict. No agent is shown it."""
     available_documents: dict[str, str]
     critical_documents: tuple[str, ...]
     question_hints: dict[str, str]
