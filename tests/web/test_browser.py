@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from claimcourt import Env
-from claimcourt.agents.baselines import Scripted, blind
+from claimcourt.agents.baselines import Scripted, blind, reference
 from claimcourt.agents.endpoint import EndpointAgent
-from claimcourt.agents.game import Note
+from claimcourt.agents.game import Game, Note
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.table.line import TableLine
 from tests.endpoint import APPROVE, Endpoint, by_turn
@@ -174,9 +174,9 @@ def test_a_fraud_claim_is_played_to_the_score_that_the_library_gives(visit):
 def test_a_freight_claim_is_played_and_bad_shares_lose_nothing(visit, task_id):
     page = visit(f"?task={task_id}&seed=3")
     press(page, "Delivery receipt")
-    page.get_by_label("in your own words").fill(f"How was it packed? {MARKUP}")
+    page.get_by_label("in your own words").fill(question := "How was it <b id=typed>packed</b>?")
     press(page, "Ask")
-    expect(page.locator("#step-2")).to_contain_text(MARKUP)
+    expect(page.locator("#step-2")).to_contain_text(question)
     page.get_by_label("Payout").fill("45500")
     page.get_by_label("Carrier %").fill("60")
     decide(page, "Approve", 90)
@@ -196,7 +196,7 @@ def test_a_freight_claim_is_played_and_bad_shares_lose_nothing(visit, task_id):
         ],
     )
     expect(row(page, "Score")).to_contain_text(shown(end.metadata["score"]))
-    expect(row(page, "Payout $45,500")).to_contain_text(f"${end.right_decision.payout_usd:,.0f}")
+    expect(row(page, "Payout $45,500")).to_contain_text(f"${int(end.right_decision.payout_usd):,}")
     expect(page.locator("#typed")).to_have_count(0)
 
 
@@ -262,7 +262,7 @@ def test_the_reference_is_stepped_through_and_the_claim_in_play_waits(visit):
     expect(page.locator(".trail tr").last).to_contain_text(f"{case.plan.ending(case.findings).payable:.0%}")
     expect(page.locator(".stamp")).to_have_count(0)
     press(page, "Verdict", "link")
-    expect(headline(page)).to_contain_text("well calibrated")
+    expect(headline(page)).to_contain_text(re.compile("well calibrated|sound"))
     press(page, "Back", "link")
     expect(page.locator(".stamp")).to_have_count(0)
     press(page, "Play", "link")
@@ -388,6 +388,29 @@ def test_the_verdict_names_each_charge_judges_the_estimate_and_owns_up_to_the_ta
         expect(page.locator(".score").get_by_role("row", name=name)).to_contain_text(shown(charge))
     expect(page.get_by_text("100% too high")).to_be_visible()
     expect(page.get_by_text("The odds and the reference ignore that")).to_be_visible()
+
+
+def test_each_move_is_reviewed_and_bad_luck_is_told_from_a_bad_decision(visit):
+    def misleads(seed):  # the reference approves, and the claim is not payable
+        env.reset(seed=seed, split="test")
+        (game,) = Scripted(reference).play([Game(env.episode)])
+        return game.episode.outcome.settlement.approves and not game.episode.case.payable
+
+    env = Env()
+    seed = next(filter(misleads, range(500)))
+    page = visit(f"?task=docket&seed={seed}")
+    press(page, "Convene the panel")
+    decide(page, "Approve", 100)
+    expect(headline(page)).to_contain_text("Approving was wrong")
+    moves = page.locator(".review li")
+    expect(moves).to_have_text(
+        [re.compile(rf"1\. The panel.*{shown(-0.01)}", re.DOTALL), re.compile("too soon: checking “[A-Z]")]
+    )
+    press(page, "Watch", "link")
+    press(page, "Verdict", "link")
+    expect(headline(page)).to_have_text("Approving was sound, but unlucky.")
+    assert set(page.locator(".grade").all_text_contents()) == {"best"}
+    expect(moves.last).to_contain_text("Bad luck")
 
 
 def test_watch_opens_on_the_claim_just_decided_and_offers_only_agents_that_can_play(visit):

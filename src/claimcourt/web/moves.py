@@ -49,23 +49,23 @@ class Offers:
     def __init__(self, game: Game) -> None:
         self._game = game
         left = {choice.words for choice in game.menu()}
-        self._all = [Offer(game, choice, choice.words not in left) for choice in game.episode.line.menu]
+        self.all = [Offer(game, choice, choice.words not in left) for choice in game.episode.line.menu]
 
     def decisions(self) -> list[Offer]:
-        return [offer for offer in self._all if offer.choice.decision]
+        return [offer for offer in self.all if offer.choice.decision]
 
     def moves(self) -> list[Offer]:
         """All but the decisions."""
-        return [offer for offer in self._all if not offer.choice.decision]
+        return [offer for offer in self.all if not offer.choice.decision]
 
     def checks(self) -> list[Offer]:
-        return [offer for offer in self._all if offer.choice.check and offer.tool != _COMPARE]
+        return [offer for offer in self.all if offer.choice.check and offer.tool != _COMPARE]
 
     def pairs(self) -> list[Offer]:
-        return [offer for offer in self._all if offer.tool == _COMPARE and not offer.spent]
+        return [offer for offer in self.all if offer.tool == _COMPARE and not offer.spent]
 
     def flags(self) -> list[Offer]:
-        return [offer for offer in self._all if offer.choice.flag and not offer.spent]
+        return [offer for offer in self.all if offer.choice.flag and not offer.spent]
 
     def panel_heard(self) -> bool:
         """On all that is open now, so that it would only repeat itself."""

@@ -1,12 +1,17 @@
-"""What a finished claim has to teach: how the exact probability moved, and what the reference did."""
+"""What a finished claim has to teach: how the exact probability moved, and what each move was worth."""
 
 from typing import NamedTuple
 
 from claimcourt.agents.baselines import Scripted, reference
 from claimcourt.agents.game import Game
 from claimcourt.env.episode import Episode
+from claimcourt.env.prices import names
 from claimcourt.evaluation.record import Record, record
+from claimcourt.evaluation.review import Review, review
 from claimcourt.web.file import entries
+from claimcourt.web.moves import Offers
+
+_NEGLIGIBLE = 0.005
 
 
 class Look(NamedTuple):
@@ -25,6 +30,21 @@ class Verdict(NamedTuple):
     record: Record
     trail: list[Look]
     """Empty where the claim has no book."""
+    review: Review | None
+
+    @property
+    def sound(self) -> bool:
+        """The evidence called for this decision, and for making it now, whatever came of it."""
+        prices = self.record.get("prices")
+        if not prices or self.record["decision"] is None:
+            return False
+        return sum(lost for part, lost in prices[-1]["lost"].items() if part != "misstating") < _NEGLIGIBLE
+
+    @property
+    def against_the_odds(self) -> bool:
+        """It approved a claim that was probably not payable, or refused one that probably was."""
+        posterior = self.record["posterior"]
+        return posterior is not None and not self.sound and (posterior > 0.5) != self.record["approves"]
 
     @property
     def score(self) -> float:
@@ -35,7 +55,7 @@ class Verdict(NamedTuple):
 def verdict(game: Game) -> Verdict:
     """Holds the truth, so it is for a game that is over."""
     kept = record(game)
-    return Verdict(game, kept, _trail(game, kept))
+    return Verdict(game, kept, _trail(game, kept), review(_captioned(game, kept)))
 
 
 def reference_verdict(game: Game) -> Verdict | None:
@@ -45,6 +65,18 @@ def reference_verdict(game: Game) -> Verdict | None:
         return None
     again = Game(Episode(episode.line, episode.options, episode.seed))
     return verdict(next(Scripted(reference).play([again])))
+
+
+def _captioned(game: Game, kept: Record) -> Record:
+    """With each check called what its button is, and not what the book calls it."""
+    if "prices" not in kept:
+        return kept
+    offers = zip(names(game.episode.line), Offers(game).all, strict=True)
+    ours = {name: f"check “{offer.caption}”" if offer.choice.check else name for name, offer in offers}
+    prices = [price.copy() for price in kept["prices"]]
+    for price in prices:
+        price["best"], price["move"] = ours[price["best"]], ours.get(price["move"] or "", price["move"])
+    return {**kept, "menu": list(ours.values()), "prices": prices}
 
 
 def _trail(game: Game, kept: Record) -> list[Look]:
