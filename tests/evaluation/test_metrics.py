@@ -64,6 +64,17 @@ def test_95_percent_intervals_cover_about_95_percent(tmp_path):
         assert 0.92 <= rate <= (1.0001 if name == "ece" else 0.98), (name, kind, rate)
 
 
+def test_skills_interval_is_narrow_and_covers_the_truth_in_spite_of_a_few_costly_claims(tmp_path):
+    run("rules", tmp_path, episodes=2000)
+    (population,), dice = open_runs([tmp_path]), np.random.default_rng(0)
+    truth = estimates(population)["skill"].value
+    for count, width in ((100, 0.22), (400, 0.11)):
+        samples = (population.where(dice.integers(2000, size=count)) for _ in range(400))
+        skills = [estimates(sample)["skill"].metric() for sample in samples]
+        assert np.mean([skill.low <= truth <= skill.high for skill in skills]) == approx(0.95, abs=0.025)
+        assert np.median([skill.high - skill.low for skill in skills]) <= width
+
+
 @pytest.mark.parametrize("count", [10, 100, 2000])
 def test_the_ece_floor_is_what_a_calibrated_agent_shows(count):
     dice = np.random.default_rng(0)

@@ -37,6 +37,8 @@ class Estimate:
     most: float = math.inf
     is_share: bool = False
     """Its interval is then Wilson's, which stays honest near 0 and 1."""
+    is_skewed: bool = False
+    """A few episodes make up much of it, as with regret. Its interval then reaches further on their side."""
     bias: tuple[float, float] = (0.0, 0.0)
     """The range of amounts by which sampling noise alone inflates the value."""
     clusters: Clusters | None = None
@@ -65,8 +67,10 @@ class Estimate:
                 trials = max(self.rarer, trials * (_Z / _student(self.rarer - 1)) ** 2)
             low, high = _wilson(value, trials)
         else:
-            reach = _student(count - 1) * math.sqrt(variance / (count - 1))
-            low, high = value - reach - self.bias[1], value + reach - self.bias[0]
+            point, error = _student(count - 1), math.sqrt(variance / (count - 1))
+            skew = _skew(pulls) / math.sqrt(count) if self.is_skewed and variance > 1e-18 else 0.0
+            low = value - error * _hall(point, skew) - self.bias[1]
+            high = value - error * _hall(-point, skew) - self.bias[0]
         return max(low, self.least), min(high, self.most)
 
     def _pulls(self) -> Floats:
@@ -134,6 +138,17 @@ def _wilson(value: float, trials: float) -> tuple[float, float]:
     pull = _Z**2 / trials
     reach = _Z * math.sqrt(value * (1 - value) / trials + pull / (4 * trials))
     return (value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)
+
+
+def _skew(values: Floats) -> float:
+    return float(((values - values.mean()) ** 3).mean() / values.std() ** 3)
+
+
+def _hall(point: float, skew: float) -> float:
+    """A point of Student's t, moved for the skew of a mean, by Hall's (1992) transformation."""
+    if abs(skew) < 1e-6:
+        return point
+    return float(3 * (np.cbrt(1 + skew * (point - skew / 6)) - 1) / skew)
 
 
 def _student(freedom: int) -> float:

@@ -65,15 +65,16 @@ def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
     if run.has_book:
         margin = column["reference"] - column["blind"]
         least = 0 if run.is_priced else -np.inf
-        if not manifest.is_slice and _reference_leads(run):
-            found["skill"] = ratio(margin - column["regret"], margin, most=1)
-        found |= {
+        losses = {
             "regret": mean(column["regret"], least),
             "regret_investigating": mean(column["investigating"], least),
             "regret_deciding": mean(column["deciding"], least=0),
             "regret_misstating": mean(column["misstating"], least=0),
-            "posterior_gap": mean(column["posterior_gap"], 0, 1),
         }
+        if not manifest.is_slice and _reference_leads(run):
+            losses = {"skill": ratio(margin - column["regret"], margin, most=1), **losses}
+        found |= {name: replace(estimate, is_skewed=True) for name, estimate in losses.items()}
+        found["posterior_gap"] = mean(column["posterior_gap"], 0, 1)
     if with_confidence:
         found |= {
             "brier": share(column["brier"]),
@@ -163,7 +164,9 @@ def notes(run: Run) -> list[str]:
     if manifest.is_slice and run.has_book:
         found.append(
             "These claims are a slice, picked by their truth. The posterior is still the whole book's, so "
-            "skill is omitted, and even the reference looks miscalibrated against the outcomes."
+            "skill is omitted, and even the reference looks miscalibrated against the outcomes. Regret "
+            "and the reference's reward also take each claim for any of the book's, so they do not add up to "
+            "the reward."
         )
     elif manifest.is_slice and len(run):
         found.append("This task has one fixed answer and no book, so it cannot show calibration or skill.")

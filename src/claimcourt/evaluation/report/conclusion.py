@@ -42,7 +42,7 @@ def conclude(run: Run, comparison: Comparison) -> Conclusion:
         sentences = [] if len(spoke) else ["It stated no confidence, and this task asks for none."]
     else:
         headline, sentences = _judged(spoke, metrics)
-    sentences = [*_changes(metrics, comparison), *sentences, *_earnings(metrics)]
+    sentences = [*_changes(metrics, comparison), *sentences, *_earnings(metrics, run.manifest.is_slice)]
     if undecided:
         sentences.append(
             f"It never decided {undecided:,} of {claims(len(run))}; every figure counts those at their worst."
@@ -178,7 +178,7 @@ def _changes(metrics: Mapping[str, Metric], comparison: Comparison) -> list[str]
     ]
 
 
-def _earnings(metrics: Mapping[str, Metric]) -> list[str]:
+def _earnings(metrics: Mapping[str, Metric], is_slice: bool) -> list[str]:
     if "regret" not in metrics:
         return []
     reference, regret = metrics["reference_reward"].value, metrics["regret"].value
@@ -186,6 +186,8 @@ def _earnings(metrics: Mapping[str, Metric]) -> list[str]:
         f"Luck aside, it earns {reference - regret:.2f} a claim, where the best possible agent earns "
         f"{reference:.2f} and one that never looks earns {metrics['blind_reward'].value:.2f}."
     ]
+    if is_slice:  # where the claims are picked by their truth, what a move can expect is not what it earns
+        sentences = [f"Judged on what it had seen, its moves lose {regret:.2f} a claim against the best."]
     if leans(metrics["regret"]) > 0 and metrics["undecided_rate"].value < 0.5:
         sentences.append(f"It loses most by {_LOSSES[max(_LOSSES, key=lambda name: metrics[name].value)]}.")
     return sentences
