@@ -41,9 +41,17 @@ def test_a_bad_decision_that_turns_out_right_is_still_a_bad_decision():
         assert move.fortune.startswith("Good luck") and f"was worth {move.lost:.3f} more" in move.why
 
 
+def test_a_bad_decision_that_turns_out_as_the_evidence_said_is_not_bad_luck():
+    due = [
+        r.moves[-1] for kept, r in reviews(generous, 100) if not kept["payable"] and kept["posterior"] < 0.3
+    ]
+    assert any(move.fortune.startswith("No surprise") for move in due)
+    assert all(move.grade == "blunder" and "luck" not in move.fortune for move in due)
+
+
 def test_deciding_at_once_is_told_the_check_to_make():
     for kept, reviewed in reviews(blind):
-        check = f"checking {kept['reference']['checks'][0].replace('_', ' ')}"
+        check = "checking " + kept["reference"]["checks"][0].replace("_", " and ")
         assert reviewed.moves[-1].best == check
         assert reviewed.moves[-1].why.startswith(f"It was too soon: {check} was worth {reviewed.lost:.3f}")
 

@@ -3,13 +3,15 @@
 from typing import Literal, NamedTuple
 
 from claimcourt.evaluation.record import Priced, Record, menu_losses
+from claimcourt.lines.fraud.tools import DOCUMENTS
 
 Grade = Literal["best", "close", "mistake", "blunder"]
 
 _SHOWS = 0.0005  # the least amount that three decimals show
 _GRADES: dict[Grade, float] = {"blunder": 0.1, "mistake": 0.02, "close": _SHOWS, "best": 0.0}
 """The least that a move of each grade lost."""
-_LUCKY = 0.05
+_LUCKY = 0.05  # the least luck that is worth a sentence
+_LIKELY = 0.7  # a truth with this chance or more is no stroke of luck
 _DECISIONS = {"approve_claim": "approving", "deny_claim": "denying", "escalate_to_human": "escalating"}
 _UNNAMED = {
     "idle": "a step that showed nothing new",
@@ -90,8 +92,12 @@ def _words(name: str) -> str:
         ruling, *terms = what.split()  # a freight decision also says whose fault it was, and how much is due
         told = _DECISIONS.get(ruling) or _DECISIONS.get(f"{ruling}_claim") or f"deciding {ruling}"
         return f"{told} ({', '.join(terms)})" if terms else told
-    doing = {"check": "checking", "flag": "flagging", "panel": "hearing the panel"}.get(verb, verb)
-    return f"{doing} {what.replace('_', ' ')}".strip()
+    if verb == "check":
+        papers = what.split("_")  # two documents that are compared share one check
+        return "checking " + (" and " if {*papers} <= {*DOCUMENTS.values()} else " ").join(papers)
+    if verb == "flag":
+        return f"flagging {what.replace('_', ' ')}"
+    return "hearing the panel" if name == "panel" else name
 
 
 def _percent(probability: float) -> str:
@@ -127,10 +133,14 @@ def _why(record: Record, index: int, losses: dict[str, float], belief: float) ->
         if losses[move] > lost + _SHOWS:
             return "A guess, since nothing had shown this finding yet. A later check bore it out."
         return "The papers had shown this finding, so the flag was supported."
-    if kind == "check" and lost < _SHOWS:
-        if move != price["best"]:
-            return f"As good as {_words(price['best'])}."
-        return _instead(price, losses, belief)
+    if kind == "check":
+        best = _words(price["best"])
+        if move == price["best"]:
+            return _instead(price, losses, belief)
+        if lost < _SHOWS:
+            return f"As good as {best}."
+        if lost < _gain(losses) and price["best"].startswith("check "):
+            return f"Better than deciding, but {best} was worth {lost:.3f} more."
     if lost < _SHOWS:
         return "It showed nothing new, and cost nothing."
     fault = {"idle": "It showed nothing new. ", "illegal": "It was refused, and still paid for. "}
@@ -152,10 +162,9 @@ def _why_decided(record: Record, price: Priced, losses: dict[str, float], belief
     if amount := lost.get("deciding"):
         if price["move"] == "decide deny_claim" and _is_ungrounded(record):
             said.append("A denial with no supported flag is penalised.")
-        if price["best"].startswith("flag "):
-            best_way = f"{_words(price['best'])} and then denying"
-        else:
-            best_way = "flagging what was found and then denying" if best == price["move"] else _words(best)
+        # Where no decision is worth as much as the best ending, that ending needs a flag first.
+        needs_flag = losses[best] > price["lost"].get("investigating", 0.0) + _SHOWS
+        best_way = "flagging what was found and then denying" if needs_flag else _words(best)
         said.append(f"With the claim {chance} likely to be payable, {best_way} was worth {amount:.3f} more.")
     if (amount := lost.get("misstating")) and record["stated"] is not None:
         said.append(
@@ -179,8 +188,10 @@ def _fortune(record: Record, price: Priced, luck: float, belief: float) -> str:
     if price["kind"] == "check":
         return f"{kind}: what it showed made the claim {'easier' if luck > 0 else 'harder'} to call."
     truth, chance = ("payable", belief) if record["payable"] else ("not payable", 1 - belief)
-    if (luck > 0) != (record["approves"] == record["payable"]):  # the cause mattered, or the referral
+    if (luck > 0) != (record["approves"] == record["payable"]):  # which cause it was mattered more
         return f"{kind}: the true cause paid {'more' if luck > 0 else 'less'} than the evidence promised."
+    if chance >= _LIKELY:
+        kind = "No surprise"
     return f"{kind}: the claim was {truth}, which on this evidence had a chance of {_percent(chance)}."
 
 
@@ -192,8 +203,8 @@ def _summary(moves: list[ReviewedMove], value: float, lost: float, luck: float) 
         play = f"The moves lost {lost:.3f}, most of all at step {worst.step}"
     else:
         play = f"Step {worst.step} lost {lost:.3f}"
-    chance = f"{'good luck added' if luck > 0 else 'bad luck took'} {abs(luck):.3f}"
+    chance = f"{'chance added' if luck > 0 else 'chance took'} {abs(luck):.3f}"
     return (
         f"The best play could expect {value:.3f} from this claim as filed. "
-        f"{play}, and {chance if abs(luck) >= _SHOWS else 'luck played no part'}."
+        f"{play}, and {chance if abs(luck) >= _SHOWS else 'chance played no part'}."
     )
