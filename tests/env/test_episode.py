@@ -82,3 +82,30 @@ def test_splits_and_salts_share_no_claim():
     env = Env()
     sets = [{}, {"split": "test"}, {"split": "shift"}, {"salt": "ours"}]
     assert len({env.reset(seed=seed, **options).claim_id for options in sets for seed in range(500)}) == 2000
+
+
+@pytest.mark.parametrize("task", ["docket", "freight_docket", "split_liability"])
+def test_a_fork_plays_as_its_episode_would_and_leaves_it_untouched(task):
+    def started():
+        env = Env()
+        env.reset(task_id=task, seed=1)
+        env.step(env.episode.line.menu[0].action)
+        return env.episode
+
+    def play_out(episode, choices):
+        seen = [episode.step(choice.action) for choice in choices]
+        return [*seen, episode.abandon()], episode.trail
+
+    episode = started()
+    moves = [choice for choice in episode.line.menu if not choice.decision]
+    one, other = [*moves[1:3], *moves[-3:]], moves[3:5]
+    assert play_out(episode.fork(), one) == play_out(started(), one)
+    assert play_out(episode, other) == play_out(started(), other)
+
+
+def test_forks_add_nothing_to_the_gaming_history():
+    env = Env()
+    env.reset(seed=1)
+    for _ in range(12):
+        env.episode.fork().step(APPROVE)
+    assert env.step(APPROVE).metadata["gaming_penalty"] == 0

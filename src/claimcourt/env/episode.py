@@ -1,7 +1,8 @@
 """One episode: count the steps, let the line play each, and score the end."""
 
 from collections.abc import Mapping
-from typing import Any
+from copy import copy
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -13,6 +14,8 @@ from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
 from claimcourt.lines.types import Line, Move, Settlement
 from claimcourt.world.confidence import as_label, as_number, oriented
+
+T = TypeVar("T")
 
 
 class Episode:
@@ -72,6 +75,12 @@ class Episode:
             raise EpisodeOver("The episode is over; reset to start another.")
         settlement = self.case.settle(None, "")
         return self._finish(settlement, None, settlement.message)
+
+    def fork(self) -> "Episode":
+        """The same claim at the same point, to be played on apart. Its ending joins no gaming history."""
+        fork = _branch(self)
+        fork.case, fork._history = _branch(self.case), copy(self._history)
+        return fork
 
     def read(self, action: Action | Mapping[str, Any]) -> tuple[Action, Tool]:
         """Validate an action without playing it."""
@@ -156,3 +165,12 @@ class Episode:
             }
         )
         return self.observation
+
+
+def _branch(original: T) -> T:
+    """A copy with its own lists, dicts and sets. It shares the rest, which play never changes."""
+    branch = copy(original)
+    for name, value in vars(original).items():
+        if isinstance(value, list | dict | set):
+            setattr(branch, name, value.copy())
+    return branch
