@@ -157,6 +157,22 @@ def test_an_imported_table_is_played_from_its_menu_and_its_cells_stay_text(tmp_p
     assert "How the odds moved" not in end.text
 
 
+@pytest.mark.parametrize("task_id", list(FreightLine().tasks))
+def test_each_topic_on_offer_brings_its_own_answer(client, task_id):
+    page = client.get("/", params={"task": task_id})
+    topics = re.findall('name="topic" value="([^"]+)"', page.text)
+    assert len(topics) >= 4
+    for step, topic in enumerate(topics):
+        assert f"Step {step + 1} Question on {topic}" in text(act(client, page, step, {"topic": topic}))
+
+
+def test_a_freight_review_names_the_best_decision_in_dollars_and_shares(client):
+    page = client.get("/", params={"task": "freight_docket", "seed": 0})
+    form = {"action_type": "submit_decision", "approved": "true", "payout": "1", "percent": "50"}
+    end = act(client, page, 0, form | {"carrier": "34", "warehouse": "33", "shipper": "33"})
+    assert re.search(r"(approving \(\$[\d,.]+, |denying \()\d+/\d+/\d+\) was worth", text(end))
+
+
 def test_a_double_click_plays_once_and_counts_once(client):
     page = client.get("/")
     for step, form in enumerate([PANEL, APPROVE]):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from claimcourt.agents.game import Game
 from claimcourt.evaluation.manifest import TABLE
+from claimcourt.lines.actions import Tool
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Choice
@@ -29,9 +30,13 @@ class Offer(NamedTuple):
         return str(self.choice.action["action_type"])
 
     @property
-    def caption(self) -> str:
+    def call(self) -> Tool:
         episode = self.game.episode
-        return caption(self.game, episode.read({"confidence": 1.0, **episode.case.action(self.choice)})[1])
+        return episode.read({"confidence": 1.0, **episode.case.action(self.choice)})[1]
+
+    @property
+    def caption(self) -> str:
+        return caption(self.game, self.call)
 
     @property
     def cost(self) -> float | None:

@@ -71,7 +71,7 @@ class _Page:
                     return self._through_gate(request, form, lambda: self._deal_next(hearing, form))
                 return await self._act(hearing, query, form)
             except ClaimcourtError as error:
-                picked = {name: form[name][:200] for name in ("task", "seed", "agent") if name in form}
+                picked = {name: form[name][:200] for name in form.keys() & {"task", "seed", "agent"}}
                 hearing.alert = Alert(str(error), _status(error), picked)
                 return _see(hearing, f"&step={_step(query)}" if hearing.agent else "")
 

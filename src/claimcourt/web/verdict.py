@@ -8,8 +8,10 @@ from claimcourt.env.episode import Episode
 from claimcourt.env.prices import names
 from claimcourt.evaluation.record import Record, record
 from claimcourt.evaluation.review import Review, review
+from claimcourt.lines.freight.tools import SubmitDecision
+from claimcourt.web.captions import dollars
 from claimcourt.web.file import entries
-from claimcourt.web.moves import Offers
+from claimcourt.web.moves import Offer, Offers
 
 _NEGLIGIBLE = 0.005
 
@@ -68,15 +70,23 @@ def reference_verdict(game: Game) -> Verdict | None:
 
 
 def _captioned(game: Game, kept: Record) -> Record:
-    """With each check called what its button is, and not what the book calls it."""
+    """With each move called what the page calls it, and not what the book does."""
     if "prices" not in kept:
         return kept
     offers = zip(names(game.episode.line), Offers(game).all, strict=True)
-    ours = {name: f"check “{offer.caption}”" if offer.choice.check else name for name, offer in offers}
+    ours = {name: _renamed(name, offer) for name, offer in offers}
     prices = [price.copy() for price in kept["prices"]]
     for price in prices:
         price["best"], price["move"] = ours[price["best"]], ours.get(price["move"] or "", price["move"])
     return {**kept, "menu": list(ours.values()), "prices": prices}
+
+
+def _renamed(name: str, offer: Offer) -> str:
+    if isinstance(call := offer.call, SubmitDecision):
+        decision, shares = call.decision, "/".join(f"{share:g}" for share in call.decision.shares)
+        terms = f"approve {dollars(decision.payout_usd)}" if decision.approved else "deny"
+        return f"decide {terms} {shares}"
+    return f"check “{offer.caption}”" if offer.choice.check else name
 
 
 def _trail(game: Game, kept: Record) -> list[Look]:
