@@ -12,7 +12,7 @@ from claimcourt.evaluation.store import read_manifest
 
 
 def evaluated_agent(
-    run: Path,
+    run: str | Path,
     agent: Agent | str | None = None,
     *,
     base_url: str | None = None,
@@ -22,6 +22,7 @@ def evaluated_agent(
 
     `agent` is its new name if its folder has moved, or the agent itself if no name loads it.
     """
+    run = Path(run)
     manifest = read_manifest(run)
     name = agent if isinstance(agent, str) else manifest.settings.located(run)
     if agent is None or isinstance(agent, str):
