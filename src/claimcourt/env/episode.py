@@ -131,13 +131,14 @@ class Episode:
             "gaming_penalty": gaming,
             "components": {"decision_accuracy": rewards.accuracy(outcome), **settlement.components},
         }
+        brier = rewards.brier(outcome)
         if self.task.needs_confidence or confidence is not None:
             metadata["calibration_score"] = rewards.matrix(outcome)
-            metadata["components"]["calibration"] = 1 - rewards.brier(outcome)
+            metadata["components"]["calibration"] = 1 - brier
         breakdown = dict(settlement.breakdown)
         if "proper" in scores:
             breakdown["payoff"] = settlement.payoff
-            breakdown["brier"] = 0.0 - rewards.brier(outcome)
+            breakdown["brier"] = 0.0 - brier
             breakdown["costs"] = 0.0 - self.costs
             breakdown["penalties"] = 0.0 - settlement.penalty
         # Shaping is not part of the grade. Under every other scheme the steps add up to the score.

@@ -73,9 +73,9 @@ class Paper:
     def layout(self, draw: int) -> str:
         """A template, with no blank line."""
         number = draw % LAYOUTS
-        if not self._layouts[number]:
-            self._layouts[number] = self._compose(Random(f"{self._seed}/{number}").random)
-        return self._layouts[number]
+        if not (layout := self._layouts[number]):
+            layout = self._layouts[number] = self._compose(Random(f"{self._seed}/{number}").random)
+        return layout
 
     def _compose(self, random: Callable[[], float]) -> str:
         # Only `random()` is promised to give the same numbers in every version of Python.

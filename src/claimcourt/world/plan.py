@@ -21,7 +21,7 @@ from claimcourt.saving import staged
 from claimcourt.world.planner import STOP, solve
 from claimcourt.world.world import Findings, Floats, Stop, World
 
-_REMEMBERED = 2048  # states' values: most episodes pass through the same few
+_REMEMBERED = 2048  # endings and states' values: most episodes pass through the same few
 
 
 class Ending(NamedTuple):
@@ -90,6 +90,7 @@ class Plan:
             self._solve()
         self._values = lru_cache(_REMEMBERED)(self._values_in)
         self._layouts = lru_cache(_REMEMBERED)(self._layout)
+        self.ending = lru_cache(_REMEMBERED)(self._ending)
         self._start = self._fork((), 0, world.seen(0))
 
     def _load(self) -> bool:
@@ -184,7 +185,7 @@ class Plan:
         """The checks that the reference makes on a claim, in order."""
         return list(self.ending(findings).route)
 
-    def ending(self, findings: Findings) -> Ending:
+    def _ending(self, findings: Findings) -> Ending:
         point: _Fork | Ending = self._start
         while isinstance(point, _Fork):
             point = self._onward(point, findings)
