@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from claimcourt.env import rewards
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, explain, unknown
-from claimcourt.lines.actions import Action, Confidence, Tool
+from claimcourt.lines.actions import Action, Confidence, Tool, bare
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
 from claimcourt.lines.types import Line, Move, Settlement
@@ -92,7 +92,9 @@ class Episode:
             if tool is None:
                 raise MalformedAction(unknown("action_type", read.action_type, self.line.actions))
             subject = read.action_type
-            call = tool.__pydantic_validator__.validate_python(read.arguments())
+            arguments = read.arguments()
+            if arguments or (call := bare(tool)) is None:
+                call = tool.__pydantic_validator__.validate_python(arguments)
         except ValidationError as error:
             raise MalformedAction(explain(error, subject)) from None
         if call.decides and read.confidence is None and self.task.needs_confidence:

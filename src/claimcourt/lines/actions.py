@@ -1,5 +1,6 @@
 """What an agent sends, and the typed tool call that it is read as."""
 
+from functools import cache
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
@@ -49,3 +50,10 @@ class Tool(BaseModel):
     name: ClassVar[str]
     decides: ClassVar[bool] = False
     """It ends the episode, and takes a confidence."""
+
+
+@cache
+def bare(tool: type[Tool]) -> Tool | None:
+    """The call with no arguments, to share between steps; None unless every default is a text or null."""
+    fixed = all(isinstance(field.default, str | None) for field in tool.model_fields.values())
+    return tool() if fixed else None

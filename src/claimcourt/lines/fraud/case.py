@@ -93,8 +93,8 @@ class FraudCase(Case):
 
     def _check(self, check: str) -> Move:
         world, shown = self.plan.world, []
-        for item in world.book.checks[check].opens:
-            if not self.opened & world.item_bits[item]:
+        for item, bit in self.docket.opens[check]:
+            if not self.opened & bit:
                 text = self.text(item)
                 if item in _PLACES:
                     place, doc_id = _PLACES[item]

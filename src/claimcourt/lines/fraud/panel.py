@@ -9,6 +9,7 @@ from typing import Literal
 from claimcourt.lines.fraud import brief, papers
 from claimcourt.lines.fraud.claim import Debate, Lean, Strength
 from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.unchecked import unchecked
 
 Side = Literal["prosecutor", "defender"]
 Advocate = Callable[[Side, str], str]
@@ -44,13 +45,16 @@ def convene(weights: Mapping[str, Sequence[float]], seen: Mapping[str, int], fac
     support = -fsum([weights[name][0] for name in clear])
     margin = against - support
     lean: Lean = "prosecution" if margin > _MARGIN else "defence" if margin < -_MARGIN else "split"
-    return Debate(
-        prosecutor_argument=" ".join(charges) or "Nothing seen so far tells against this claim.",
-        prosecutor_strength=_strength(against),
-        defender_argument=" ".join(answers) or "Nothing seen so far speaks for this claim.",
-        defender_strength=_strength(support),
-        panel_verdict=_VERDICTS[lean],
-        panel_lean=lean,
+    return unchecked(
+        Debate,
+        {
+            "prosecutor_argument": " ".join(charges) or "Nothing seen so far tells against this claim.",
+            "prosecutor_strength": _strength(against),
+            "defender_argument": " ".join(answers) or "Nothing seen so far speaks for this claim.",
+            "defender_strength": _strength(support),
+            "panel_verdict": _VERDICTS[lean],
+            "panel_lean": lean,
+        },
     )
 
 

@@ -111,6 +111,10 @@ class Docket:
         self.shows = {
             item: [name for name in findings if item in findings[name].items] for item in world.item_bits
         }
+        self.opens = {
+            name: [(item, world.item_bits[item]) for item in check.opens]
+            for name, check in world.book.checks.items()
+        }
         self._decks: dict[tuple[str, str | None, str | None], Deck] = {}  # at most 6 x 8 x 4
 
     def graded(self, findings: Findings) -> dict[str, int]:
