@@ -15,7 +15,7 @@ from claimcourt.lines.types import Case, Question
 from claimcourt.training.imitation import Example
 from claimcourt.world.world import Findings
 
-EXCERPTS = 0.6
+EXCERPTS = 0.8
 """The share of the drills' time over which excerpts give way to whole papers."""
 MEMORY = 0.85
 """How much of a drill's difficulty carries over from one time that it is set to the next."""
