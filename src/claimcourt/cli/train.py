@@ -24,7 +24,8 @@ def command(
     ] = None,
     minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
     episodes: Annotated[
-        int | None, Option(help="Or for this many episodes, rounded up to whole updates. Default: 8,000.")
+        int | None,
+        Option(help="Or for this many episodes, in whole updates. Default: 8,000, or 6,000 to read."),
     ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")

@@ -11,7 +11,6 @@ from claimcourt import __version__
 from claimcourt.agents.identity import weights_digest
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
-from claimcourt.evaluation.store import MANIFEST, read_manifest
 from claimcourt.inputs import read_stored
 from claimcourt.lines.types import Line
 from claimcourt.saving import locked, write
@@ -87,8 +86,3 @@ def reserved(folder: Path, about: About) -> Iterator[None]:
         if not (folder / RECIPE).exists():
             write(folder / RECIPE, about.model_dump_json(indent=1))
         yield
-
-
-def agent_name(evaluation: Path, model: str) -> str:
-    """An evaluation that has begun keeps its agent's name, though the model's folder was renamed since."""
-    return read_manifest(evaluation).settings.agent if (evaluation / MANIFEST).exists() else f"hf:{model}"

@@ -14,7 +14,7 @@ from claimcourt.lines.options import Detail, Scheme
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
-READING = {"layers": None, "imitation": 1.0, "demonstrations": 8, "imitation_rate": 1e-3}
+READING = {"episodes": 6000, "layers": None, "imitation": 1.0, "demonstrations": 8, "imitation_rate": 1e-3}
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 
 Count = Annotated[int, Field(ge=1)]
@@ -66,7 +66,7 @@ class Recipe(BaseModel):
     def _suit_the_machine_and_the_model(cls, given: dict[str, Any]) -> dict[str, Any]:
         if given.get("minutes") is not None and given.get("episodes") is not None:
             raise ValueError("give minutes or episodes, not both")
-        defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES} if given.get("minutes") is None else {}
+        defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES}
         if torch.cuda.is_available():
             defaults |= {"model": GPU_MODEL, "detail": "full"}
         if is_adapter(str(given.get("model"))) and (fixed := given.keys() & {"rank", "layers"}):
@@ -76,7 +76,11 @@ class Recipe(BaseModel):
         chosen = defaults | given
         if chosen.get("detail") == "full" and _can_be_read(chosen.get("tasks", ("docket",))):
             defaults.setdefault("mode", "notes")
-        return defaults | (READING if (defaults | given).get("mode") == "notes" else {}) | given
+        if (defaults | given).get("mode") == "notes":
+            defaults |= READING
+        if given.get("minutes") is not None:
+            del defaults["episodes"]
+        return defaults | given
 
 
 def _can_be_read(tasks: Any) -> bool:

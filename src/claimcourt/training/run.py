@@ -20,7 +20,7 @@ from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
-from claimcourt.training.folder import About, agent_name, check_free, reserved
+from claimcourt.training.folder import About, check_free, reserved
 from claimcourt.training.learner import Learner
 from claimcourt.training.outputs import write_outputs, write_task_report
 from claimcourt.training.recipe import Recipe
@@ -109,7 +109,7 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
     for number, task in enumerate(recipe.tasks):
         folder = _task_folder(out, number) / when
         settings = Settings(
-            agent=agent_name(folder, recipe.model if when == "before" else out.name),
+            agent=f"hf:{recipe.model if when == 'before' else out.name}",
             label=when,
             task=task,
             book=recipe.book,
