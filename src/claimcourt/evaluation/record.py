@@ -234,7 +234,7 @@ def _reference(episode: Episode, plan: Plan) -> Reference:
     turn_left = case.steps < episode.task.max_steps
     ending, blind = plan.ending(case.findings), plan.world.stop(0, case.findings)
     return Reference(
-        checks=plan.route(case.findings),
+        checks=list(ending.route),
         decision=plan.world.stakes.names[ending.decision],
         confidence=ending.confidence,
         posterior=ending.payable,

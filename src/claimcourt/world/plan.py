@@ -69,7 +69,7 @@ class _Layout(NamedTuple):
     """How many of `firsts` are each move's, and where they begin."""
 
     def states(self, known: Findings) -> NDArray[np.intp]:
-        return self.firsts + self.strides.dot(known).repeat(self.counts)
+        return np.asarray(self.firsts + self.strides.dot(known).repeat(self.counts))
 
 
 class _Fork(NamedTuple):
