@@ -185,6 +185,9 @@ def test_runs_on_reworded_papers_are_neither_paired_nor_merged(second, tmp_path,
     assert open_runs([tmp_path / "old", tmp_path / "alike"])
     with pytest.raises(ClaimcourtError, match="cannot be compared: they differ in wording"):
         open_runs([tmp_path / "old", tmp_path / "new"])
+    run("blind", tmp_path / "brief", **same, detail="brief")  # whose wording is compared with neither's
+    with pytest.raises(ClaimcourtError, match="cannot be compared: they differ in wording"):
+        open_runs([tmp_path / "brief", tmp_path / "old", tmp_path / "new"])
 
 
 def test_runs_of_two_editions_each_open_and_never_meet(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
@@ -42,13 +43,13 @@ def open_runs(folders: Iterable[str | Path]) -> list[Run]:
     manifests = {folder: store.read_manifest(folder) for folder in distinct.values()}
     if not manifests:
         raise ClaimcourtError("Name at least one run's folder.")
-    first = next(iter(manifests))
+    for one, other in combinations(manifests, 2):  # what one run does not record may differ between others
+        if difference := manifests[one].difference(manifests[other], allowed=_FREE):
+            raise ClaimcourtError(f"{one} and {other} cannot be compared: they differ in {difference}.")
     groups: list[dict[Path, Manifest]] = []
     for folder, manifest in manifests.items():
         if not (folder / store.EPISODES).exists():  # or a report of nothing would replace the real one
             raise ClaimcourtError(f"{folder} has lost its {store.EPISODES}, so there is nothing to score.")
-        if difference := manifests[first].difference(manifest, allowed=_FREE):
-            raise ClaimcourtError(f"{first} and {folder} cannot be compared: they differ in {difference}.")
         group = next((g for g in groups if all(_siblings(manifest, m) for m in g.values())), None)
         if group is None:
             groups.append({folder: manifest})
