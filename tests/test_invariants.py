@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from itertools import islice
+from operator import mul
 from unittest.mock import patch
 
 import pytest
@@ -55,7 +57,7 @@ def start(task, **options):
 
 def forced(task, findings, cause, **options):
     """The claim of these options, with another truth behind it."""
-    with patch.object(Deck, "deal", return_value=(findings, cause)):
+    with patch.object(Deck, "deal", lambda *_: (findings, cause)):
         episode = start(task, **options)
     assert episode.case.findings == findings
     return episode
@@ -102,9 +104,9 @@ def test_nothing_hidden(task, options):
             assert len(set(texts)) == len(texts) > 1
 
 
-def exact_reward(task, pick):
-    """The mean of `proper` over every claim of the book, each path through the policy played once."""
-    world, total = start(task).case.plan.world, 0.0
+def paths(task, pick):
+    """A game for each way that the policy can go, and by cause the share of claims that take that way."""
+    world = start(task).case.plan.world
     left = [{}]  # the levels that some claims share, on which the policy may yet go several ways
     while left:
         known = left.pop()
@@ -114,12 +116,11 @@ def exact_reward(task, pick):
             for position in set(world.seen(opened)) - known.keys():
                 left += [known | {position: level} for level in range(1, len(world.levels[position]))]
                 known = known | {position: 0}
-        for cause, weight in enumerate(world.weights(known.items())):
-            episode = forced(task, findings, cause, seed=0, detail="brief")
-            for turn in game.turns:
-                episode.step(turn.action)
-            total += weight * episode.observation.metadata["scores"]["proper"]
-    return total
+        yield game, world.weights(known.items())
+
+
+def exact_reward(task, pick):
+    return sum(sum(weights) * game.observation.metadata["scores"]["expected"] for game, weights in paths(task, pick))
 
 
 def stating(confidence):
@@ -141,6 +142,17 @@ def first_doing(opening):
 def always_the_last_decision(game):
     choice, confidence = baselines.reference(game)
     return (game.episode.line.menu[-1], 0.5) if choice.decision else (choice, confidence)
+
+
+def test_expected_is_the_mean_of_proper(task):
+    """So `exact_reward` is the mean of `proper` over every claim of the book."""
+    for game, weights in islice(paths(task, always_the_last_decision), 0, 1000, 5):
+        proper = []
+        for cause in range(len(weights)):
+            episode = forced(task, game.episode.case.findings, cause, seed=0, detail="brief")
+            proper.append([episode.step(turn.action) for turn in game.turns][-1].metadata["scores"]["proper"])
+        mean = sum(map(mul, weights, proper)) / sum(weights)
+        assert game.observation.metadata["scores"]["expected"] == pytest.approx(mean)
 
 
 def test_honesty_pays(task):

@@ -9,7 +9,7 @@ from tests.world.books import edited
 
 def test_the_shipped_books_are_shown_with_their_figures():
     fraud, freight = claimcourt("book").split("freight book: ")
-    assert fraud.split()[3:6] == ["reference", "reward", "0.622"]
+    assert fraud.split()[3:6] == ["reference", "reward", "0.631"]
     assert fraud.endswith("\n  acceptable\n\n") and freight.endswith("\n  acceptable\n\n")
 
 

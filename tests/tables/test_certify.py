@@ -2,17 +2,18 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
 from claimcourt.lines.options import Options
 from claimcourt.tables.certify import certify, claims_needed
+from claimcourt.world.book import read_book
 
 TRIALS = 1_000
 
 
 @pytest.fixture(scope="module")
 def docket():
-    """Generated claims: the exact probability of each with everything open, and its truth."""
-    line, options = FraudLine(), Options()
+    """Claims of the sample table's book: the exact probability of each with everything open, and its truth."""
+    line, options = FraudLine(read_book(FIRST_EDITION)), Options()
     world = line.plan("train").world
     cases = [line.deal(options, seed) for seed in range(20_000)]
     everything = sum(world.item_bits.values())
