@@ -359,13 +359,43 @@ def test_the_record_and_the_open_claim_survive_a_replay_and_an_old_verdict(visit
     assert "case" not in page.locator(".seal a").get_attribute("href")
     follow(page, page.locator(".seal a"))
     decide(page, "Deny", 99)
-    expect(page.get_by_text(re.compile("After 2 claims,.*not counted again", re.DOTALL))).to_be_visible()
+    expect(page.get_by_text("After 2 claims,")).to_be_visible()
+    expect(page.get_by_text("this go is not counted")).to_be_visible()
     press(page, "Next claim")
     press(page, "Identity registry")
     page.goto(first)
     press(page, "Next claim")
     expect(page.get_by_role("alert")).to_contain_text("You have this claim open")
     expect(entries(page).last).to_contain_text("Identity registry")
+
+
+def test_a_claim_that_was_watched_does_not_count_when_it_is_played(visit):
+    page = visit()
+    press(page, "Watch", "link")
+    page.get_by_label("Seed").fill("3")
+    press(page, "Watch")
+    press(page, "Verdict", "link")
+    press(page, "Play", "link")
+    decide(page, "Approve", 99)
+    expect(page.get_by_text("this go is not counted")).to_be_visible()
+    press(page, "Next claim")
+    decide(page, "Approve", 70)
+    expect(page.get_by_text("After 1 claim,")).to_be_visible()
+
+
+def test_running_out_of_steps_is_named_as_that_and_gives_the_truth_away(visit):
+    page = visit("?task=freight_docket&seed=3", **PHONE)
+    for _ in range(3):
+        follow(page, page.locator("button:enabled", has_text="critical").first)
+    for _ in range(5):
+        follow(page, page.locator(".checks button:enabled").first)
+    expect(page.locator(".score th")).to_have_text(
+        ["No decision: the worst outcome", "No confidence: the worst error", "Score"]
+    )
+    follow(page, page.locator(".seal a"))
+    page.get_by_label("Shipper %").fill("100")
+    decide(page, "Deny", 99)
+    expect(page.get_by_text("this go is not counted")).to_be_visible()
 
 
 def test_the_verdict_names_each_charge_judges_the_estimate_and_owns_up_to_the_task(visit):

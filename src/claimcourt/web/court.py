@@ -68,10 +68,12 @@ class Court:
                 await to_thread.run_sync(game.step, action)
         else:
             game.step(action)
-        if (outcome := game.episode.outcome) and outcome.stated is not None:
+        if outcome := game.episode.outcome:
             posterior = outcome.belief.payable if outcome.belief else None
-            forecast = Forecast(outcome.stated, outcome.payable, posterior)
-            hearing.replayed = not hearing.visitor.count(game.observation.claim_id, forecast)
+            forecast = (
+                None if outcome.stated is None else Forecast(outcome.stated, outcome.payable, posterior)
+            )
+            hearing.replayed = not hearing.visitor.learn(game.observation.claim_id, forecast)
 
     def watch(self, visitor: Visitor, agent: str, task: str | None, seed: str | None) -> Hearing:
         if agent not in self.agents:

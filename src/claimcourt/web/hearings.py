@@ -17,7 +17,7 @@ from claimcourt.errors import ClaimcourtError
 
 CAPACITY = 1024
 IDLE_SECONDS = 2 * 60 * 60
-FORECASTS = 500
+CLAIMS_KNOWN = 500
 
 
 class Busy(ClaimcourtError):
@@ -33,19 +33,19 @@ class Forecast(NamedTuple):
 
 @dataclass(eq=False)
 class Visitor:
-    forecasts: dict[str, Forecast] = field(default_factory=dict)
-    """By claim, the oldest first."""
+    known: dict[str, Forecast | None] = field(default_factory=dict)
+    """Each claim that they have finished or watched, the oldest first, with any forecast made before that."""
     playing: str = ""
     """Like `watching`, the id of the hearing that the tab of that name leads back to."""
     watching: str = ""
 
-    def count(self, claim_id: str, forecast: Forecast) -> bool:
-        """Only the first forecast on a claim counts: a second is made knowing the truth."""
-        if claim_id in self.forecasts:
+    def learn(self, claim_id: str, forecast: Forecast | None = None) -> bool:
+        """Whether the claim was new to them. Only then does a forecast count: later, the truth is known."""
+        if claim_id in self.known:
             return False
-        if len(self.forecasts) >= FORECASTS:
-            del self.forecasts[next(iter(self.forecasts))]
-        self.forecasts[claim_id] = forecast
+        if len(self.known) >= CLAIMS_KNOWN:
+            del self.known[next(iter(self.known))]
+        self.known[claim_id] = forecast
         return True
 
 
@@ -70,7 +70,7 @@ class Hearing:
     """What was in the desk's form when it was last sent."""
     alert: Alert | None = None
     replayed: bool = False
-    """The visitor had decided this claim before."""
+    """The visitor had finished or watched this claim before."""
     handed_on: bool = False
     """The Watch tab has been opened on this claim."""
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
@@ -105,6 +105,7 @@ class Hearings:
         self._held[hearing.id] = hearing
         if hearing.agent:
             hearing.visitor.watching = hearing.id
+            hearing.visitor.learn(hearing.game.observation.claim_id)  # every step shows the exact odds
         else:
             hearing.visitor.playing = hearing.id
         return hearing

@@ -119,7 +119,7 @@ def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
 
 
 def _calibration(visitor: Visitor) -> dict[str, Any] | None:
-    forecasts = visitor.forecasts.values()
+    forecasts = [forecast for forecast in visitor.known.values() if forecast]
     if not forecasts:
         return None
     stated, payable, _ = zip(*forecasts, strict=True)
