@@ -20,7 +20,9 @@ from claimcourt.env.sources import open_task
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
 from claimcourt.server.app import create_app
+from claimcourt.server.offer import watched as to_watch
 from claimcourt.web import allowance, hearings
+from claimcourt.web.court import Court
 from examples.loans.line import Loans
 from tests.endpoint import Endpoint, Reply
 from tests.server.running import running
@@ -139,6 +141,14 @@ def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
     else:
         assert f"{task_id}, seed 0" in text(page)
         assert "The truth" in finished(client, page).text
+
+
+def test_a_scripted_agent_that_the_operator_adds_is_offered_only_where_it_can_play(tmp_path):
+    catalog, table = open_task(str(imported(tmp_path, claims())[1].folder))
+    court = Court(catalog, to_watch(["rules", "boosting", "random"]))
+    assert court.players("docket") == ["reference", "rules", "blind", "random"]
+    assert court.players("split_liability") == ["random"]
+    assert court.players(table) == ["boosting", "random"]
 
 
 def test_an_imported_table_is_played_from_its_menu_and_its_cells_stay_text(tmp_path):

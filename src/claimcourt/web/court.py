@@ -10,11 +10,13 @@ from typing import Any
 
 from anyio import to_thread
 
+from claimcourt.agents.baselines import Scripted
 from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.registry import load_agent
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env, read_options
 from claimcourt.errors import ClaimcourtError, quoted, unknown
+from claimcourt.evaluation.manifest import TABLE
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Detail
 from claimcourt.web.allowance import Allowance
@@ -58,8 +60,15 @@ class Court:
         """The agents that can play a task."""
         line = self.catalog.line(task_id)
         booked = "expected" in line.schemes(line.tasks[task_id])
-        able = {"reference": booked, "blind": booked, "rules": isinstance(line, FraudLine)}
-        return [agent for agent in self.agents if agent in self._models or able[agent]]
+        able = {
+            "reference": booked,
+            "blind": booked,
+            "rules": isinstance(line, FraudLine),
+            "boosting": line.name == TABLE,
+        }
+        # The operator can add a scripted agent too. A model reads any claim, whatever its folder is called.
+        readers = {name for name, (model, *_) in self._models.items() if not isinstance(model, Scripted)}
+        return [agent for agent in self.agents if agent in readers or able.get(agent, True)]
 
     async def step(self, hearing: Hearing, action: Mapping[str, Any]) -> None:
         game, hearing.visitor.playing = hearing.game, hearing.id
