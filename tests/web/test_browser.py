@@ -420,6 +420,13 @@ def test_the_verdict_names_each_charge_judges_the_estimate_and_owns_up_to_the_ta
     expect(page.get_by_text("The odds and the reference ignore that")).to_be_visible()
 
 
+def test_an_escalation_in_the_matrixs_wrong_column_is_explained(visit):
+    page = visit("?task=clean_claim")
+    decide(page, "Escalate", 50)
+    expect(headline(page)).not_to_contain_text("wrong")
+    expect(page.get_by_text("It prices an escalation as a wrong decision")).to_be_visible()
+
+
 def test_each_move_is_reviewed_and_bad_luck_is_told_from_a_bad_decision(visit):
     def misleads(seed):  # the reference approves, and the claim is not payable
         env.reset(seed=seed, split="test")

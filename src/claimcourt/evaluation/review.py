@@ -12,7 +12,7 @@ _GRADES: dict[Grade, float] = {"blunder": 0.1, "mistake": 0.02, "close": _SHOWS,
 """The least that a move of each grade lost."""
 _LUCKY = 0.05  # the least luck that is worth a sentence
 _LIKELY = 0.7  # a truth with this chance or more is no stroke of luck
-_DECISIONS = {"approve_claim": "approving", "deny_claim": "denying", "escalate_to_human": "escalating"}
+DECIDING = {"approve_claim": "approving", "deny_claim": "denying", "escalate_to_human": "escalating"}
 _UNNAMED = {
     "idle": "a step that showed nothing new",
     "illegal": "an illegal action",
@@ -90,7 +90,7 @@ def _words(name: str) -> str:
     verb, _, what = name.partition(" ")
     if verb == "decide":
         ruling, *terms = what.split()  # a freight decision also says whose fault it was, and how much is due
-        told = _DECISIONS.get(ruling) or _DECISIONS.get(f"{ruling}_claim") or f"deciding {ruling}"
+        told = DECIDING.get(ruling) or DECIDING.get(f"{ruling}_claim") or f"deciding {ruling}"
         return f"{told} ({', '.join(terms)})" if terms else told
     if verb == "check":
         papers = what.split("_")  # two documents that are compared share one check

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation.report.charts import reliability
+from claimcourt.evaluation.review import DECIDING
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.fraud.instructions import meanings
 from claimcourt.lines.freight.case import FreightCase
@@ -43,7 +44,8 @@ def _signed(number: float, places: int = 3) -> str:
 
 _TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
 _TEMPLATES.filters |= {"dollars": captions.dollars, "rupees": captions.rupees}
-_TEMPLATES.globals |= {"MATRIX": MATRIX, "PARTIES": PARTIES, "meanings": meanings, "fraud": fraud}
+_TEMPLATES.globals |= {"DECIDING": DECIDING, "MATRIX": MATRIX, "PARTIES": PARTIES}
+_TEMPLATES.globals |= {"meanings": meanings, "fraud": fraud}
 # Each page of a claim shows every paper of the pages before it, and laying them out is a quarter of its cost.
 _TEMPLATES.globals["papers"] = lru_cache(256)(vars(_TEMPLATES.get_template("papers.html").module)["papers"])
 
