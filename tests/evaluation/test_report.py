@@ -2,10 +2,13 @@ import base64
 import math
 import re
 import shutil
+from contextlib import contextmanager
 from html.parser import HTMLParser
+from io import BytesIO
 
 import pytest
-from playwright.sync_api import sync_playwright
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from claimcourt.agents.baselines import blind
 from claimcourt.agents.endpoint import EndpointAgent
@@ -212,15 +215,46 @@ def test_a_note_is_stored_and_shown_at_its_turn(tmp_path):
     assert re.search(".*".join(re.escape(mark.strip("\n")) for mark in marks), text, re.S)
 
 
-def test_nothing_is_off_the_screen_of_a_phone(tmp_path):
-    run("random", tmp_path / "a", label="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
-    run("rules", tmp_path / "b", label="hf:runs/an_adapter_with_a_very_long_name_indeed")
-    write_report([tmp_path / "a", tmp_path / "b"], tmp_path / "report.html")
+@contextmanager
+def on_a_phone(report):
+    """With every transcript open. Not a fixture, since Playwright holds the event loop that runs need."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
         page.set_viewport_size({"width": 390, "height": 800})
-        page.goto((tmp_path / "report.html").as_uri())
+        page.goto(report.as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        edges = page.eval_on_selector_all("td, th", "all => all.map(e => e.getBoundingClientRect().right)")
-        assert len(edges) > 100 and max(edges) <= 390
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        yield page
+
+
+def assert_nothing_is_off_the_screen(page):
+    parts = "td, th, img, .amount, .judged"
+    edges = page.eval_on_selector_all(parts, "all => all.map(e => e.getBoundingClientRect().right)")
+    assert len(edges) > 50 and max(edges) <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_comparison_fits_a_phone_and_its_plots_darken_with_the_page(tmp_path):
+    run("random", tmp_path / "a", label="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+    run("rules", tmp_path / "b", label="hf:runs/an_adapter_with_a_very_long_name_indeed")
+    Image.new("RGB", (720, 648), "white").save(plot := tmp_path / "plot.png")
+    write_report([tmp_path / "a", tmp_path / "b"], tmp_path / "report.html", figures=[("Plot", plot)])
+    with on_a_phone(tmp_path / "report.html") as page:
+        assert_nothing_is_off_the_screen(page)
+        expect(page.get_by_role("row", name="Skill").first.get_by_text("better")).to_be_visible()
+        expect(page.locator(".judged").first).to_be_visible()
+        for scheme, is_light in (("light", True), ("dark", False)):
+            page.emulate_media(color_scheme=scheme)
+            shown = Image.open(BytesIO(page.get_by_alt_text("Plot").screenshot())).convert("L")
+            assert (shown.getpixel((100, 100)) > 128) == is_light
+
+
+def test_a_tables_report_fits_a_phone_and_says_where_the_reward_went(table, tmp_path):
+    run(deciding(by_score), tmp_path, task=table, detail="full", episodes=50)
+    with on_a_phone(tmp_path / "report.html") as page:
+        assert_nothing_is_off_the_screen(page)
+        expect(page.locator("h1")).to_contain_text("Too few claims")
+        expect(page.locator(".matrix thead th")).to_have_text(["", "Right", "Wrong", "Referred"])
+        expect(page.locator("#lost")).to_contain_text("Referring")
+        perfect, *losses, left = map(float, page.locator(".amount b").all_inner_texts())
+        assert perfect + sum(losses) == pytest.approx(left, abs=0.004)
+        expect(page.locator(".episode summary").first).to_contain_text("Amount")
