@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from pytest import approx
@@ -47,6 +48,12 @@ def test_a_bad_decision_that_turns_out_as_the_evidence_said_is_not_bad_luck():
     ]
     assert any(move.fortune.startswith("No surprise") for move in due)
     assert all(move.grade == "blunder" and "luck" not in move.fortune for move in due)
+
+
+def test_the_likelier_truth_is_never_bad_luck():
+    told = [move.fortune for _, r in reviews(chance, 100) for move in r.moves]
+    chances = [int(found[1]) for one in told if (found := re.fullmatch(r"Bad luck.*chance of (\d+)%\.", one))]
+    assert chances and max(chances) <= 50
 
 
 def test_deciding_at_once_is_told_the_check_to_make():

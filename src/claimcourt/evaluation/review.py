@@ -190,7 +190,7 @@ def _fortune(record: Record, price: Priced, luck: float, belief: float) -> str:
     truth, chance = ("payable", belief) if record["payable"] else ("not payable", 1 - belief)
     if (luck > 0) != (record["approves"] == record["payable"]):  # which cause it was mattered more
         return f"{kind}: the true cause paid {'more' if luck > 0 else 'less'} than the evidence promised."
-    if chance >= _LIKELY:
+    if chance >= (_LIKELY if luck > 0 else 0.5):  # to lose a bet against the odds is never bad luck
         kind = "No surprise"
     return f"{kind}: the claim was {truth}, which on this evidence had a chance of {_percent(chance)}."
 
