@@ -28,7 +28,7 @@ def main():
     parser.add_argument("--detail", default="brief")
     parser.add_argument("--episodes", type=int, default=64)
     args = parser.parse_args()
-    agent = LocalAgent.load(args.model)
+    agent = LocalAgent.load(args.model, "menu")
     seconds, played = {}, {}
     for side, play in {
         "ours": lambda agent, games: list(agent.play(games)),

@@ -21,8 +21,8 @@ from trl import SFTConfig, SFTTrainer
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.training import adapter
+from claimcourt.training.imitation import distinct_tokens
 from claimcourt.training.learner import Learner
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
@@ -77,13 +77,6 @@ def stock(recipe, examples, updates, scratch):
     trainer.remove_callback(PrinterCallback)
     trainer.train()
     return clock.seconds, sum(len(row["input_ids"]) for row in rows)
-
-
-def distinct_tokens(examples):
-    trie = Reader(None)
-    for example in examples:
-        trie.extend(ROOT, example.ids)
-    return len(trie.tokens)
 
 
 def multiply_rate(model):

@@ -22,6 +22,7 @@ from transformers import TrainerCallback
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.card import read_card
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
@@ -108,6 +109,8 @@ def main():
     )
     parser.add_argument("--steps", type=int, default=3)
     args = parser.parse_args()
+    if args.adapter and (card := read_card(Path(args.adapter))) and card.mode != "menu":
+        parser.error("the race is in menu mode, and that adapter was trained in another")
     speedups, shares = [], []
     for detail in args.details:
         adapter = args.adapter or still_learning(detail)

@@ -120,7 +120,9 @@ def paths(task, pick):
 
 
 def exact_reward(task, pick):
-    return sum(sum(weights) * game.observation.metadata["scores"]["expected"] for game, weights in paths(task, pick))
+    return sum(
+        sum(weights) * game.observation.metadata["scores"]["expected"] for game, weights in paths(task, pick)
+    )
 
 
 def stating(confidence):

@@ -12,7 +12,7 @@ TRIALS = 1_000
 
 @pytest.fixture(scope="module")
 def docket():
-    """Claims of the sample table's book: the exact probability of each with everything open, and its truth."""
+    """The sample table's claims: the exact probability of each with everything open, and its truth."""
     line, options = FraudLine(read_book(FIRST_EDITION)), Options()
     world = line.plan("train").world
     cases = [line.deal(options, seed) for seed in range(20_000)]

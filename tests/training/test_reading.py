@@ -10,7 +10,7 @@ from claimcourt.training.recipe import GPU_MODEL, Recipe
 from claimcourt.training.run import train
 from tests.evaluation.agents import episodes
 from tests.models import tiny
-from tests.training.test_run import summary, weights
+from tests.training.test_run import small, summary, weights
 
 pytestmark = pytest.mark.usefixtures("fp32")
 
@@ -21,8 +21,8 @@ def short_notes(monkeypatch):
 
 
 def reading(**changes):
-    small = {"episodes": 8, "demonstrations": 2, "papers": 2, "comparisons": 2, "eval_episodes": 2}
-    return Recipe(**{"model": tiny(), "detail": "full"} | small | changes)
+    short = {"episodes": 8, "demonstrations": 2, "papers": 2, "comparisons": 2, "eval_episodes": 2}
+    return Recipe(**{"model": tiny(), "detail": "full"} | short | changes)
 
 
 def test_reading_is_the_recipe_in_full_and_so_with_cuda(monkeypatch):
@@ -33,6 +33,23 @@ def test_reading_is_the_recipe_in_full_and_so_with_cuda(monkeypatch):
     assert Recipe() == on_a_cpu and (on_a_cpu.mode, on_a_cpu.layers) == ("notes", None)
 
 
+def test_an_earlier_adapter_learns_to_read_when_given_the_papers(tmp_path):
+    train(small(episodes=4, imitation=1, eval_episodes=1), tmp_path)
+    assert [Recipe(model=str(tmp_path), **given).mode for given in ({}, {"detail": "full"})] == [
+        "menu",
+        "notes",
+    ]
+    assert Recipe(detail="full", tasks=["split_liability"]).mode == "menu"
+
+
+def test_drills_teach(tmp_path):
+    train(
+        reading(episodes=30, demonstrations=1, comparisons=6, imitation_rate=0.02, eval_episodes=1), tmp_path
+    )
+    losses = [update["reading_loss"] for update in summary(tmp_path)["updates"]]
+    assert sum(losses[-8:]) < 0.85 * sum(losses[:8])
+
+
 def test_a_reader_trains_on_both_dockets_and_its_notes_reach_the_report(tmp_path, monkeypatch):
     monkeypatch.setattr(run, "UNTRAINED_READER_EPISODES", 1)
     tasks = ["docket", "freight_docket"]
@@ -41,7 +58,7 @@ def test_a_reader_trains_on_both_dockets_and_its_notes_reach_the_report(tmp_path
         tmp_path,
     )
     *imitated, reinforced = summary(tmp_path)["updates"]
-    assert reinforced["phase"] == "grpo" and all(update["reading_loss"] > 0 for update in imitated)
+    assert reinforced["phase"] == "grpo" and len(imitated) == 8
     assert summary(tmp_path)["test_transcripts_seen"] == 0
     assert load_agent(f"hf:{tmp_path}").mode == "notes"
     assert [p["line"] for p in json.loads((tmp_path / "claimcourt.json").read_text())["prompts"]] == [

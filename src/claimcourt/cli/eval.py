@@ -36,7 +36,7 @@ def command(
     timeout: Annotated[float | None, Option(min=0.001, help="openai: seconds to wait for a reply.")] = None,
     retries: Annotated[int | None, Option(min=0, help="openai: further tries at a failed request.")] = None,
     mode: Annotated[
-        str | None, Option(help="hf: menu (the default) picks actions; free writes them.")
+        str | None, Option(help="hf: menu, notes or free. Default: as it was trained, or else menu.")
     ] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     salt: Annotated[str, Option(help="Any text; it gives a private set of claims.")] = "",

@@ -85,6 +85,7 @@ def command(
     if summaries:
         before, after = (summary.metrics for summary in summaries)
         print(f"{'':<16}{'before':>8}{'after':>8}")
+        print(f"{'claims':<16}" + "".join(f"{summary.episodes.attempted:>8}" for summary in summaries))
         for name in _HEADLINES:
             if name in before and name in after:
                 print(f"{name:<16}{before[name].value:>8.3f}{after[name].value:>8.3f}")

@@ -9,10 +9,9 @@ from random import Random
 from typing import NamedTuple
 
 from claimcourt.agents.game import Game
-from claimcourt.agents.local.notes import NotesVoice, questions_of, world_of
-from claimcourt.agents.local.reader import ROOT, Reader
+from claimcourt.agents.local.notes import NotesVoice, words_on, world_of
 from claimcourt.lines.types import Case, Question
-from claimcourt.training.imitation import Example
+from claimcourt.training.imitation import Example, distinct_tokens
 from claimcourt.world.world import Findings
 
 EXCERPTS = 0.8
@@ -35,10 +34,7 @@ class Drill(NamedTuple):
 
     def difficulty(self, loss: float) -> float:
         """Its loss for each hundred tokens that the model must read: what it offers for the time."""
-        trie = Reader(None)
-        for example in self.examples:
-            trie.extend(ROOT, example.ids)
-        return 100 * loss / len(trie.tokens)
+        return 100 * loss / distinct_tokens(self.examples)
 
 
 class Drills:
@@ -57,7 +53,7 @@ class Drills:
         for name in _hardest(list(self._papers), count, difficulty, rng):
             item, seed, findings = self._papers[name], rng.getrandbits(53), self._any_findings(rng)
             case = self._line.variant(self._options, seed, findings)
-            questions = [Question(item, words) for words in questions_of(self._line, self._world, item)]
+            questions = [Question(item, words) for words in words_on(item, self._line.questions)]
             text = case.text(item)
             if item and rng.random() > progress / EXCERPTS:
                 text = self._excerpt(case, seed, questions, rng)

@@ -9,7 +9,7 @@ import torch
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.notes import true_notes
-from claimcourt.agents.local.reader import Reader, padded
+from claimcourt.agents.local.reader import ROOT, Reader, padded
 from claimcourt.agents.local.rollout import Rollout, read_papers
 from claimcourt.agents.local.voices import Voice
 
@@ -45,6 +45,14 @@ def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Exa
                 on_course = token == lessons[place].token
             rollout.answer(token)
     return Example(rollout.ids, rollout.chosen, targets)
+
+
+def distinct_tokens(examples: Sequence[Example]) -> int:
+    """How many a model reads for these, with each prefix read once."""
+    trie = Reader(None)
+    for example in examples:
+        trie.extend(ROOT, example.ids)
+    return len(trie.tokens)
 
 
 def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:

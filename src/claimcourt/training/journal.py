@@ -31,8 +31,8 @@ class Journal:
     """Greedy play on a fixed set of training claims, now and then."""
     difficulty: dict[str, float] = field(default_factory=dict)
     """The recent loss of each drill."""
-    transcripts: list[str] = field(default_factory=list)
-    """The fingerprint of each distinct one that it has been trained on."""
+    transcripts: list[str] | None = field(default_factory=list)
+    """The fingerprint of each distinct one that it has been trained on. Format 1 kept none."""
 
     def progress(self, recipe: Recipe) -> float:
         """The share of the budget that is spent."""
@@ -61,7 +61,7 @@ def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] |
         return Journal(), None
     state = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
     set_peft_model_state_dict(model, state["weights"])
-    return Journal(**state["journal"]), state["optimizer"]
+    return Journal(**{"transcripts": None} | state["journal"]), state["optimizer"]
 
 
 def check_checkpoint(folder: Path) -> None:

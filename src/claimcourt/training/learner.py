@@ -101,16 +101,16 @@ class Learner:
         chosen = [
             *drills.papers(recipe.papers, self.progress / recipe.imitation, difficulty, rng),
             *drills.comparisons(recipe.comparisons, difficulty, rng),
-        ][self._world.process_index :: self._world.num_processes]
-        losses: list[tuple[str, float]] = []
-        for start in range(0, len(chosen), size := max(1, self._batch // DRILL_EPISODES)):
-            batch = chosen[start : start + size]
-            each = iter(self._backward([example for drill in batch for example in drill.examples], divisor))
-            losses += [
-                (drill.name, drill.difficulty(sum(islice(each, len(drill.examples))))) for drill in batch
-            ]
-        losses = processes.joined(losses)
-        for name, loss in losses:
+        ]
+        ours = range(self._world.process_index, len(chosen), self._world.num_processes)
+        losses: list[tuple[int, float]] = []
+        for start in range(0, len(ours), size := max(1, self._batch // DRILL_EPISODES)):
+            batch = ours[start : start + size]
+            each = iter(self._backward([example for n in batch for example in chosen[n].examples], divisor))
+            losses += [(n, chosen[n].difficulty(sum(islice(each, len(chosen[n].examples))))) for n in batch]
+        losses = sorted(processes.joined(losses))
+        for n, loss in losses:
+            name = chosen[n].name
             difficulty[name] = MEMORY * difficulty.get(name, loss) + (1 - MEMORY) * loss
         return {"reading_loss": fmean(loss for _, loss in losses)}
 
@@ -169,7 +169,8 @@ class Learner:
         # Every process must see the same budget, or one would stop while the others wait for it.
         journal.seconds += processes.mean(now - self._clock, self.agent.model.device)
         transcripts = processes.joined(list(map(fingerprint, games)))
-        journal.transcripts = list(dict.fromkeys([*journal.transcripts, *transcripts]))
+        if journal.transcripts is not None:
+            journal.transcripts = list(dict.fromkeys([*journal.transcripts, *transcripts]))
         journal.episodes += len(transcripts)
         self._clock = now
         journal.updates.append(

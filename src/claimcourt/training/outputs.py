@@ -29,8 +29,9 @@ def write_outputs(
         if (first := before.metrics.get(name)) and (last := after.metrics.get(name))
     }
     tested = store.records([folder / "after"], store.read_manifest(folder / "after"))
-    seen = share_seen(tested, journal.transcripts) if journal.transcripts else None  # format 1 kept none
+    seen = share_seen(tested, journal.transcripts) if journal.transcripts else None
     summary = about.model_dump() | {
+        "test_claims": {"before": before.episodes.attempted, "after": after.episodes.attempted},
         "test_transcripts_seen": seen,
         "episodes": journal.episodes,
         "seconds": round(journal.seconds, 1),

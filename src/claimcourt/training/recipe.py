@@ -73,6 +73,8 @@ class Recipe(BaseModel):
             raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")
         if card := read_card(Path(given.get("model", CPU_MODEL))):
             defaults |= card.model_dump(include={"detail", "mode", "qlora"})
+            if card.mode != "free" and given.get("detail", card.detail) != card.detail:
+                del defaults["mode"]  # it suited the other detail
         chosen = defaults | given
         if chosen.get("detail") == "full" and _can_be_read(chosen.get("tasks", ("docket",))):
             defaults.setdefault("mode", "notes")
@@ -84,5 +86,7 @@ class Recipe(BaseModel):
 
 
 def _can_be_read(tasks: Any) -> bool:
+    """Whether all are shipped tasks whose claims come from a book."""
     shipped = Catalog()
-    return isinstance(tasks, (list, tuple)) and all(str(task) in shipped for task in tasks)
+    booked = [task for task, line in shipped.items() if "expected" in line.schemes(line.tasks[task])]
+    return isinstance(tasks, (list, tuple)) and all(task in booked for task in tasks)

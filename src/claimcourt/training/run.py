@@ -13,7 +13,7 @@ from accelerate import PartialState
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.background import prompt_of
+from claimcourt.agents.local.background import Background, prompt_of
 from claimcourt.agents.local.card import Card, read_card
 from claimcourt.agents.local.memory import within_memory
 from claimcourt.errors import ClaimcourtError, needs_extra
@@ -104,8 +104,16 @@ def _card(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> Card:
 def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> list[Summary]:
     """On every task. A run that is already on disk is not played again."""
     summaries = []
-    untrained = when == "before" and read_card(Path(recipe.model)) is None
-    most = UNTRAINED_READER_EPISODES if untrained and recipe.mode == "notes" else recipe.eval_episodes
+    most, earlier = recipe.eval_episodes, read_card(Path(recipe.model))
+    if when == "before":
+        if earlier:  # as it was trained, and not as it is about to be
+            agent = agent.with_background(Background(Path(recipe.model), earlier))
+        if (
+            recipe.mode == "notes"
+            and agent.model.device.type == "cpu"
+            and not (earlier and earlier.mode == "notes")
+        ):
+            most = min(most, UNTRAINED_READER_EPISODES)
     for number, task in enumerate(recipe.tasks):
         folder = _task_folder(out, number) / when
         settings = Settings(
@@ -113,7 +121,7 @@ def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: 
             label=when,
             task=task,
             book=recipe.book,
-            episodes=min(recipe.eval_episodes, most),
+            episodes=most,
             detail=recipe.detail,
             mode=recipe.mode,
         )

@@ -1,13 +1,17 @@
 import re
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from claimcourt.agents.local import notes
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.background import Background, prompt_of
+from claimcourt.agents.local.card import Card
 from claimcourt.agents.local.notes import NotesVoice
 from claimcourt.lines.fraud.case import FraudCase
 from claimcourt.lines.freight.case import FreightCase
+from claimcourt.lines.types import Question
 from claimcourt.training.drills import Drills
 from claimcourt.training.imitation import demonstrate
 from claimcourt.training.schedule import teacher
@@ -78,7 +82,7 @@ def test_a_demonstration_holds_the_levels_and_no_paper(task, agent):
 
 
 @pytest.mark.parametrize("progress", [0, 1])
-def test_a_drill_is_what_the_model_meets_in_play(task, progress, agent):
+def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, progress, agent):
     (game,), decode = games([0], task_id=task), agent.tokenizer.decode
     line, drills = game.episode.line, Drills(agent.voice, game)
     words = {question.words for questions in line.questions.values() for question in questions}
@@ -90,3 +94,26 @@ def test_a_drill_is_what_the_model_meets_in_play(task, progress, agent):
     for drill in drills.comparisons(60, {}, Random(0)):
         taught = {tuple(ids): decode(list(targets[len(ids)])) for ids, _, targets in drill.examples}
         assert list(taught.values()) in ([" absent", " present"], [" clean", " slip", " gross"])
+
+
+def test_a_drill_is_what_the_model_meets_in_play(task, agent, monkeypatch):
+    (game,), asked = games([0], task_id=task), []
+    case, line = game.episode.case, game.episode.line
+    monkeypatch.setattr(line, "variant", lambda *_: case)
+    drills = Drills(agent.voice, game).papers(200, 1, {}, Random(0))
+    drilled = {tuple(ids[: min(targets)]) for drill in drills for ids, _, targets in drill.examples}
+    monkeypatch.setattr(
+        NotesVoice, "write", lambda _, reader, prompts: asked.extend(prompts) or [""] * len(prompts)
+    )
+    agent.note_taker()([(game, finding) for finding in line.questions])
+    assert set(map(tuple, asked)) == drilled
+
+
+def test_an_adapter_is_asked_in_the_words_that_it_learned(task, agent):
+    (game,) = games([0], task_id=task)
+    prompt = prompt_of(game.episode.line, "full", agent.voice)
+    finding = next(iter(prompt.questions))
+    prompt.questions[finding] = (Question(None, "old words"),)
+    card = Card.model_validate_json(Card(detail="full", mode="notes", prompts=(prompt,)).model_dump_json())
+    (note,) = agent.with_background(Background(Path("old"), card)).note_taker()([(game, finding)])
+    assert note.text.startswith("old words:")

@@ -61,6 +61,9 @@ class LocalAgent:
         background = Background(Path(name), card) if card else None
         return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch, background)
 
+    def with_background(self, background: Background) -> "LocalAgent":
+        return LocalAgent(self.model, self.tokenizer, self.mode, self._batch, background)
+
     def _trained(self, line: Line) -> Prompt | None:
         background = self._background
         return background.prompt(line, self.voice) if background and background.mode == self.mode else None

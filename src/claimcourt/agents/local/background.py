@@ -19,7 +19,10 @@ _log = logging.getLogger(__name__)
 def prompt_of(line: Line, detail: Detail, voice: Voice) -> Prompt:
     """That of a model trained now."""
     text, menu = voice.instructions(line, detail), tuple(choice.words for choice in line.menu)
-    return Prompt(line=line.name, digest=line.digest, edition=line.edition, text=text, menu=menu)
+    questions = {finding: tuple(asked) for finding, asked in line.questions.items()}
+    return Prompt(
+        line=line.name, digest=line.digest, edition=line.edition, text=text, menu=menu, questions=questions
+    )
 
 
 class Background:
@@ -46,19 +49,25 @@ class Background:
         return prompt
 
     def warn_if_strange(self, episode: Episode) -> None:
-        reason = self._difference(episode.line, episode.options.detail)
+        reason = self._difference(episode)
         if reason and reason not in self._warned:
             self._warned.add(reason)
             _log.warning(
                 "%s was not trained on these claims, so expect less skill: %s.", self._folder, reason
             )
 
-    def _difference(self, line: Line, detail: Detail) -> str | None:
-        card = self._card
-        if card.format == 1 and _is_graded(line):
+    def _difference(self, episode: Episode) -> str | None:
+        card, line, detail = self._card, episode.line, episode.options.detail
+        if (
+            card.format == 1
+            and _is_graded(line)
+            and (not self._editions or read_book(FIRST_EDITION).digest in self._editions)
+        ):
             return f"it knows the first edition of the fraud book, which `--book {FIRST_EDITION}` deals"
         if self._editions and line.digest not in self._editions:
             return "it learned another book or table"
+        if card.mode == "notes" and line.questions and not episode.case.plan:
+            return "it takes notes on generated claims, and this one is fixed"
         if detail != card.detail:
             return f"it learned them in {card.detail} detail"
         if detail == "full" and self._editions.get(line.digest, 1) != line.edition:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from claimcourt.inputs import read_stored
 from claimcourt.lines.options import Detail
+from claimcourt.lines.types import Question
 
 Mode = Literal["menu", "notes", "free"]
 
@@ -22,6 +23,8 @@ class Prompt(BaseModel):
     text: str
     menu: tuple[tuple[str, ...], ...]
     """The words of each entry."""
+    questions: dict[str, tuple[Question, ...]] = {}
+    """What notes mode asks for each finding."""
 
 
 class Card(BaseModel):

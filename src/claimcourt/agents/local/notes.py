@@ -9,7 +9,7 @@ Three kinds of sequence pass through the one model:
 No paper is read twice and none stays in the context of the moves, so an episode's cost is linear.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +19,7 @@ from claimcourt.agents.game import Game, Note
 from claimcourt.agents.local.reader import ROOT, Reader, padded
 from claimcourt.agents.local.voices import Ask, MenuVoice, assign_tokens
 from claimcourt.lines.options import Detail
-from claimcourt.lines.types import Line
+from claimcourt.lines.types import Line, Question
 from claimcourt.world.world import World
 
 MAX_NOTE_TOKENS = 24
@@ -50,6 +50,15 @@ class NotesVoice(MenuVoice):
 
     def instructions(self, line: Line, detail: Detail) -> str:
         return super().instructions(line, "brief" if line.questions else detail)
+
+    def questions(self, game: Game) -> Mapping[str, Sequence[Question]]:
+        """In the words that the model learned."""
+        line = game.episode.line
+        trained = self._trained(line)
+        return {
+            finding: trained.questions.get(finding, asked) if trained else asked
+            for finding, asked in line.questions.items()
+        }
 
     def _shown(self, game: Game) -> Ask:
         if not takes_notes(game):
@@ -108,7 +117,7 @@ class NoteTaker:
         """The model's note on each of these findings, which its game has seen."""
         voice = self._voice
         asked = [
-            [(self._text(game, item), words) for item, words in game.episode.line.questions[finding]]
+            [(self._text(game, item), words) for item, words in voice.questions(game)[finding]]
             for game, finding in wanted
         ]
         self._read({text for questions in asked for text, _ in questions})
@@ -117,13 +126,14 @@ class NoteTaker:
         nodes = [reader.extend(ROOT, voice.comparison(w[1], a)) for w, a in zip(wanted, answers, strict=True)]
         support = [voice.levels(game.episode.line, world_of(game), finding) for game, finding in wanted]
         levels = reader.log_probs(nodes, padded(support, reader.model.device)).argmax(-1).tolist()
-        return [note(*pair, said, level) for pair, said, level in zip(wanted, answers, levels, strict=True)]
+        texts = ["; ".join(f"{words}: {self._answers[text][words]}" for text, words in one) for one in asked]
+        return [note(*pair, text, level) for pair, text, level in zip(wanted, texts, levels, strict=True)]
 
     def _text(self, game: Game, item: str | None) -> str:
         """A text that the game has shown. All that will ever be asked of it is asked in one reading."""
-        text, line = game.episode.case.text(item), game.episode.line
+        text = game.episode.case.text(item)
         if text not in self._answers:
-            self._answers[text] = dict.fromkeys(questions_of(line, world_of(game), item), _UNREAD)
+            self._answers[text] = dict.fromkeys(words_on(item, self._voice.questions(game)), _UNREAD)
         return text
 
     def _read(self, texts: set[str]) -> None:
@@ -145,18 +155,14 @@ class NoteTaker:
 _UNREAD = "\n"  # no answer holds one
 
 
-def questions_of(line: Line, world: World, item: str | None) -> list[str]:
-    """The words of every question about one item, or about the intake."""
-    questions = (question for finding in world.positions for question in line.questions[finding])
-    return list(dict.fromkeys(question.words for question in questions if question.item == item))
+def words_on(item: str | None, questions: Mapping[str, Sequence[Question]]) -> list[str]:
+    """Those of every question about one item, or about the intake."""
+    return list(dict.fromkeys(one.words for asked in questions.values() for one in asked if one.item == item))
 
 
-def note(game: Game, finding: str, answers: Sequence[str], level: int) -> Note:
-    world, questions = world_of(game), game.episode.line.questions[finding]
+def note(game: Game, finding: str, text: str, level: int) -> Note:
+    world = world_of(game)
     position = world.positions[finding]
-    text = "; ".join(
-        f"{question.words}: {answer}" for question, answer in zip(questions, answers, strict=False)
-    )
     right = level == game.episode.case.findings[position]
     return Note(len(game.turns), finding, text, world.levels[position][level], right)
 
@@ -164,6 +170,6 @@ def note(game: Game, finding: str, answers: Sequence[str], level: int) -> Note:
 def true_notes(wanted: Sequence[tuple[Game, str]]) -> list[Note]:
     """Those of a reader who makes no mistake, for demonstrations."""
     return [
-        note(game, finding, (), game.episode.case.findings[world_of(game).positions[finding]])
+        note(game, finding, "", game.episode.case.findings[world_of(game).positions[finding]])
         for game, finding in wanted
     ]
