@@ -10,8 +10,10 @@ import pytest
 from claimcourt import ClaimcourtError, Env
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.background import Background
+from claimcourt.agents.local.card import Card
 from claimcourt.agents.local.rollout import Rollout
-from claimcourt.agents.prompt import system_prompt
+from claimcourt.agents.prompt import format_1_prompt
 from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.brief import SENTENCES
 from claimcourt.lines.fraud.line import FIRST_EDITION
@@ -86,7 +88,7 @@ def test_its_run_is_not_resumed_on_other_claims_and_can_be_trained_further(tmp_p
 def test_a_format_1_book_is_put_in_the_words_that_format_1_adapters_learned(book, task, released):
     """Those adapters kept no prompt. The hashes are of what 0.2.0 gave."""
     line = Env(book=STORED / f"{book}.toml").catalog[task]
-    words = [[system_prompt(line, detail) for detail in ("brief", "full")], [c.words for c in line.menu]]
+    words = [[format_1_prompt(line, detail) for detail in ("brief", "full")], [c.words for c in line.menu]]
     assert hashlib.sha256(repr(words).encode()).hexdigest()[:16] == released
 
 
@@ -100,3 +102,11 @@ def test_a_new_adapter_keeps_its_prompt_when_the_lines_words_change(tmp_path, mo
         assert reason not in caplog.text
         list(agent.play([game]))
         assert reason in caplog.text
+
+
+@pytest.mark.parametrize("task", ["docket", "freight_docket"])
+def test_a_format_1_adapter_of_free_mode_keeps_the_chat_prompt_that_it_learned(agent, tmp_path, task):
+    background = Background(tmp_path, Card(format=1, detail="brief", mode="free"))
+    free = LocalAgent(agent.model, agent.tokenizer, "free", background=background)
+    shown = agent.tokenizer.decode(Rollout(games([0], task_id=task, detail="brief")[0], free.voice).ids)
+    assert f"system\n{format_1_prompt(Env(book=FIRST_EDITION).catalog[task], 'brief')}<|im_end|>" in shown

@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from claimcourt.agents.conversation import Conversation, plain
-from claimcourt.agents.prompt import system_prompt, tool_schemas
+from claimcourt.agents.prompt import LAST_STEP, system_prompt, tool_schemas
 from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.dealer import Dealer
 
@@ -39,3 +39,30 @@ def test_every_move_of_the_menu_fits_the_schema_and_the_listing_that_a_model_get
         assert ("confidence" in schemas[name]["required"]) == bool(choice.decision)
         (row,) = (row for row in listing if row.startswith(f"- {name} {{"))
         assert all(f'"{argument}"' in row for argument in arguments)
+
+
+@pytest.mark.parametrize("native_tools", [False, True])
+@pytest.mark.parametrize(
+    ("task", "rules"),
+    [
+        (
+            "docket",
+            ["approve_claim: payable +1", "A check costs 0.015", "DOC-001 (form)", "DOC-004 (record)"],
+        ),
+        ("freight_docket", ["0.2 for a payout within 10%", "100 / 0 / 0 | 75%", "Critical documents: "]),
+    ],
+)
+def test_a_brief_chat_tells_the_rules_that_it_is_scored_on(task, rules, native_tools):
+    prompt = system_prompt(CATALOG[task], "brief", native_tools=native_tools)
+    assert [rule for rule in rules if rule not in prompt] == []
+
+
+@pytest.mark.parametrize("task", ["docket", "clean_claim", "freight_docket"])
+def test_a_model_that_repeats_a_check_is_warned_once_and_can_still_decide(task):
+    game = Dealer.of(task=task).game(0)
+    chat, menu, action = Conversation(game), game.episode.line.menu, game.episode.case.action
+    told = [chat.reply(json.dumps(action(menu[0])))[0] for _ in range(game.episode.task.max_steps - 1)]
+    assert {message["content"] for message in told[1:-1]} == {"Nothing new."}
+    assert told[-1]["content"] == f"Nothing new.\n\n{LAST_STEP}"
+    (end,) = chat.reply(json.dumps(action(menu[-1]) | {"confidence": 0.5}))
+    assert game.observation.status == "decided" and end["content"] == "Decision recorded."

@@ -17,6 +17,7 @@ from examples.loans.line import WORDINGS
 from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, Endpoint
 from tests.evaluation.agents import Dropout, episodes, run, values
 from tests.server.running import running
+from tests.server.wires import eventually
 from tests.tables.tables import claims, imported
 
 FILES = ("episodes.jsonl", "summary.json", "report.html")
@@ -248,3 +249,17 @@ def test_a_reworded_line_gets_no_old_results(tmp_path, monkeypatch):
     with pytest.raises(ClaimcourtError, match="texts have changed"):
         run("reference", tmp_path, task=task)
     assert contents(tmp_path) == before
+
+
+def test_a_slow_agent_shows_progress_within_an_episode(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = []
+
+    def slow(observation):
+        if observation.step_number < 2:
+            return {"action_type": "verify_identity"}
+        eventually(lambda: shown.append(capsys.readouterr().err) or "2 replies" in shown[-1])
+        return APPROVE
+
+    evaluate(PythonAgent(slow), Settings(agent="slow", episodes=1), tmp_path)
+    assert "0/1" in shown[-1] and "1 in play, 2 replies so far" in shown[-1]

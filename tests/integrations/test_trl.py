@@ -46,7 +46,7 @@ def tokenizer():
             "<|im_start|>",
             "<tool_call>",
             "</tool_call>",
-            *Catalog()["docket"].instructions("brief").splitlines(),
+            *Catalog()["docket"].rules("brief").splitlines(),
         ]
     )
     tokenizer.add_tokens(

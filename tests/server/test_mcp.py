@@ -7,6 +7,7 @@ from mcp.client.streamable_http import streamable_http_client
 from openenv.core.env_server.mcp_types import CallToolAction, ListToolsAction
 from openenv.core.mcp_client import MCPToolClient
 
+from claimcourt.agents.prompt import LAST_STEP
 from claimcourt.env.catalog import Catalog
 from tests.server.running import PLAYS, in_process
 from tests.server.wires import active, connected, envelope, eventually, rpc, socket, stateless
@@ -181,3 +182,12 @@ def test_a_socket_speaks_the_stateless_revision_with_no_name(http):
         assert json.loads(ws.recv(30))["result"]["content"][0]["text"] == in_process("docket", 7)[0].message
         ws.send(json.dumps(rpc("tools/list", _meta=envelope("2099-01-01"))))
         assert json.loads(ws.recv(30))["error"]["code"] == -32022
+
+
+def test_a_model_is_told_the_rules_in_brief_and_warned_of_its_last_step(http):
+    options = {"task_id": "clean_claim", "detail": "brief"}
+    welcome = http.post("/mcp", params=options, json=rpc("initialize")).json()["result"]
+    assert "A check costs" in welcome["instructions"]
+    ask = connected(http, **options)
+    told = [ask("tools/call", name="verify_identity")["content"][0]["text"] for _ in range(10)]
+    assert [LAST_STEP in text for text in told] == [False] * 8 + [True, False]

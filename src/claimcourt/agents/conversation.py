@@ -14,7 +14,7 @@ from claimcourt.agents.parser import (
     read_arguments,
     sendable,
 )
-from claimcourt.agents.prompt import system_prompt
+from claimcourt.agents.prompt import system_prompt, warned
 from claimcourt.errors import MalformedAction
 from claimcourt.lines.actions import Action, Tool
 
@@ -33,8 +33,9 @@ _system_prompt = cache(system_prompt)
 class Referee:
     """Plays what a model says. Whatever cannot be read costs no step, and is counted."""
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game, *, warns: bool = True) -> None:
+        """Unless it `warns` of the last step, its player must read the step limit in the observation."""
+        self.game, self._warns = game, warns
         self.earned = 0.0
         """The rewards of all that has been played."""
         self._misses = 0
@@ -49,8 +50,9 @@ class Referee:
         except MalformedAction as error:
             return self.refuse(said, str(error))
         self._misses = 0
-        self.earned += game.step(plain(action, call)).reward
-        return game.observation.message
+        seen = game.step(plain(action, call))
+        self.earned += seen.reward
+        return warned(seen.message, seen.steps_left) if self._warns else seen.message
 
     def refuse(self, said: Any, why: str) -> str:
         """Count a reply that is not played, and say what the model is to be told."""

@@ -1,4 +1,4 @@
-"""What a chat model is told before it sees a claim. It names no task and no step limit."""
+"""What a chat model is told, besides the claim. It names no task and no step limit."""
 
 import json
 from typing import Any
@@ -19,14 +19,34 @@ Any action may add "reasoning": a few sentences on why.
 
 The actions, with their parameters (? marks an optional one):"""
 _TOOL_FORMAT = "Act only by calling your tools. A tool that takes a confidence ends the claim."
+_STEPS = (
+    "Each action uses one of a limited number of steps, and you are told when only one is left. "
+    "Repeating a check shows nothing new."
+)
+LAST_STEP = "Only one step is left. Decide now: any other action leaves the claim undecided, the worst score."
 
 
 def system_prompt(line: Line, detail: Detail, *, native_tools: bool = False) -> str:
     """The job, and how to act: by JSON in the reply, or with `native_tools` by calling `tool_schemas`."""
-    if native_tools:
-        return f"{line.instructions(detail)}\n\n{_TOOL_FORMAT}"
-    actions = (_listing(line.tools[name]) for name in line.actions)
-    return "\n".join([line.instructions(detail), "", _TEXT_FORMAT, *actions])
+    return f"{rules(line, detail)}\n\n{_TOOL_FORMAT if native_tools else _text_format(line)}"
+
+
+def format_1_prompt(line: Line, detail: Detail) -> str:
+    """The system prompt of a format 1 adapter, which learned it and did not store it."""
+    return f"{line.instructions(detail)}\n\n{_text_format(line)}"
+
+
+def rules(line: Line, detail: Detail) -> str:
+    return f"{line.rules(detail)}\n\n{_STEPS}"
+
+
+def warned(message: str, steps_left: int) -> str:
+    """A step's result as a chat model gets it. Any earlier count of steps would give the task away."""
+    return f"{message}\n\n{LAST_STEP}" if steps_left == 1 else message
+
+
+def _text_format(line: Line) -> str:
+    return "\n".join([_TEXT_FORMAT, *(_listing(line.tools[name]) for name in line.actions)])
 
 
 def tool_schemas(line: Line) -> list[dict[str, Any]]:

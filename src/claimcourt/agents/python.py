@@ -79,7 +79,7 @@ class PythonAgent:
             yield from played
 
     def _turns(self, game: Game) -> Iterator[None]:
-        referee, told = Referee(game), game.intake
+        referee, told = Referee(game, warns=False), game.intake
         act: Any = self.policy
         while not game.done:
             # A deep copy, since the observation's documents are the case's own.

@@ -7,7 +7,7 @@ from typing import Any
 
 from claimcourt.agents.conversation import Message, opening, plain
 from claimcourt.agents.game import Agent, Game
-from claimcourt.agents.prompt import tool_schemas
+from claimcourt.agents.prompt import tool_schemas, warned
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.progress import progress
@@ -46,7 +46,8 @@ def export(agent: Agent, dealer: Dealer, out: str | Path, *, native_tools: bool 
 
 
 def _turns(game: Game, native_tools: bool) -> Iterator[Message]:
-    for turn in game.turns:
+    for step, turn in enumerate(game.turns, 1):
+        told = warned(turn.message, game.episode.task.max_steps - step)
         action = plain(*game.episode.read(turn.action))
         if isinstance(action.get("confidence"), float):
             action["confidence"] = round(action["confidence"], 2)  # further digits are only tokens to learn
@@ -58,7 +59,7 @@ def _turns(game: Game, native_tools: bool) -> Iterator[Message]:
                 "content": "",
                 "tool_calls": [{"type": "function", "function": function}],
             }
-            yield {"role": "tool", "name": name, "content": turn.message}
+            yield {"role": "tool", "name": name, "content": told}
         else:
             yield {"role": "assistant", "content": json.dumps(action, ensure_ascii=False)}
-            yield {"role": "user", "content": turn.message}
+            yield {"role": "user", "content": told}

@@ -13,7 +13,7 @@ from claimcourt.evaluation import store
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import Summary, summarise
-from claimcourt.evaluation.progress import progress
+from claimcourt.evaluation.progress import playing
 from claimcourt.evaluation.record import failure, record, replays
 from claimcourt.evaluation.report import write_runs
 from claimcourt.evaluation.run import read_run
@@ -50,9 +50,10 @@ def evaluate(
             _check_texts(dealer, out, manifest)
             print(f"Keeping the {len(scored):,} episodes in {out}; {len(todo):,} to play.", file=sys.stderr)
         store.write_manifest(out, manifest)
+        in_play: set[Game] = set()
         try:
-            games = _of_one_model(player.play(map(dealer.game, todo)), manifest, out)
-            cause = _play(games, todo, len(seeds), out)
+            games = _of_one_model(player.play(_deal(dealer, todo, in_play)), manifest, out)
+            cause = _play(games, in_play, todo, len(seeds), out)
         except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
             cause = str(error)
         manifest = store.read_manifest(out)
@@ -78,6 +79,12 @@ def _check_texts(dealer: Dealer, out: Path, manifest: Manifest) -> None:
             )
 
 
+def _deal(dealer: Dealer, seeds: Sequence[int], in_play: set[Game]) -> Iterator[Game]:
+    for game in map(dealer.game, seeds):
+        in_play.add(game)
+        yield game
+
+
 def _of_one_model(games: Iterator[Game], manifest: Manifest, out: Path) -> Iterator[Game]:
     """An endpoint names its model only in play. That goes on record before the first of its episodes does."""
     for game in games:
@@ -87,17 +94,20 @@ def _of_one_model(games: Iterator[Game], manifest: Manifest, out: Path) -> Itera
         yield game
 
 
-def _play(games: Iterator[Game], todo: Sequence[int], total: int, out: Path) -> str | None:
+def _play(
+    games: Iterator[Game], in_play: set[Game], todo: Sequence[int], total: int, out: Path
+) -> str | None:
     """Log each game as it ends. Gives the cause where failures stopped the run."""
     # The first to start and not the first to end: failures come back sooner than whole episodes.
     openers, streak = set(todo[:FAILURES_AT_START]), 0
     with (
         store.appending(out / store.EPISODES) as episodes,
         store.appending(out / store.FAILURES) as failures,
-        progress("Playing", total=total, initial=total - len(todo)) as bar,
+        playing(in_play, total=total, initial=total - len(todo)) as bar,
     ):
         for ended, game in enumerate(games, 1):
             seed, reason = game.episode.seed, game.failure
+            in_play.discard(game)
             bar.update()
             if reason is None:
                 if not game.done:

@@ -17,7 +17,8 @@ def texts_digests(line: Line, options: Options, claims: Claims) -> dict[int, str
     size, options = line.size(options.split), options.model_copy(update={"manual": False})
     planned = len(claims.seeds(size))
     seeds = claims.model_copy(update={"episodes": SAMPLES[-1]}).seeds(None) if size is None else range(size)
-    digest, found, start = hashlib.sha256(ascii(line.instructions(options.detail)).encode()), {}, 0
+    told = line.instructions(options.detail), line.rules(options.detail)
+    digest, found, start = hashlib.sha256(ascii(told).encode()), {}, 0
     for count in SAMPLES:
         for seed in seeds[start:count]:
             digest.update(ascii([*_texts(Episode(line, options, seed))]).encode())

@@ -38,3 +38,7 @@ class Observation(BaseModel):
     done: bool
     reward_breakdown: dict[str, float]
     metadata: Metadata
+
+    @property
+    def steps_left(self) -> int:
+        return 0 if self.done else self.max_steps - self.step_number

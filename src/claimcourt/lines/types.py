@@ -157,7 +157,14 @@ class Line(ABC):
 
     @abstractmethod
     def instructions(self, detail: Detail) -> str:
-        """The job and its scoring, for a system prompt. Names no task, step limit or reply format."""
+        """The job and its scoring. Names no task, step limit or reply format.
+
+        In `brief` the job is enough: a model that picks from the menu learns the rest in training.
+        """
+
+    def rules(self, detail: Detail) -> str:
+        """What a chat model is told, which is all that it is scored on, however short the claims are."""
+        return self.instructions("full")
 
     @property
     @abstractmethod

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field, StrictInt, ValidationError
 
 from claimcourt import __version__
-from claimcourt.agents.prompt import tool_schemas
+from claimcourt.agents.prompt import rules, tool_schemas, warned
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError, explain, quoted
 from claimcourt.lines.actions import Name
@@ -193,7 +193,7 @@ async def _episode(session: Session, call: Call | None) -> Episode:
 
 
 def _introduction(line: Line, options: Options) -> dict[str, Any]:
-    return {"capabilities": {"tools": {}}, "instructions": line.instructions(options.detail)}
+    return {"capabilities": {"tools": {}}, "instructions": rules(line, options.detail)}
 
 
 @cache
@@ -220,22 +220,18 @@ async def _use(session: Session, call: Call | None, name: object, arguments: obj
             action = as_object(arguments or {}, "arguments") | {"action_type": name}
             seen = (await session.step(action))["observation"]
             data = seen.model_dump(include={"message", "reward", "done", "metadata"})
+            text = warned(seen.message, seen.steps_left)
         elif session.done and episode.options.seed is not None:
             raise ClaimcourtError("This claim is closed, and there is no other.")
         else:
             if session.done:
                 await session.reset(episode.options)
-            data = {
-                "message": (await _episode(session, call)).intake,
-                "reward": 0.0,
-                "done": False,
-                "metadata": {},
-            }
+            text = (await _episode(session, call)).intake
+            data = {"message": text, "reward": 0.0, "done": False, "metadata": {}}
     except ClaimcourtError as error:
         return _mistake(str(error))
-    text = [{"type": "text", "text": data["message"]}]
     return {
-        "content": text,
+        "content": [{"type": "text", "text": text}],
         "structuredContent": data,
         "data": data,
         "isError": False,

@@ -118,3 +118,8 @@ def test_a_folder_named_like_a_built_in_task_neither_is_nor_replaces_it(folder, 
     assert (served[name].name, served[f"{name}_table"].name) == (owner, "table")
     with pytest.raises(ClaimcourtError, match=f"a task of the {owner} line"):
         Catalog([TableLine(name)])
+
+
+def test_a_brief_chat_tells_the_payoffs_and_which_value_is_which(folder):
+    rules = TableLine(folder).rules("brief")
+    assert "approve_claim earns +1" in rules and "costs 0.015" in rules and "file: Amount|Score" in rules

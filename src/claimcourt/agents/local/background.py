@@ -6,6 +6,7 @@ from pathlib import Path
 
 from claimcourt.agents.local.card import Card, Prompt
 from claimcourt.agents.local.voices import Voice
+from claimcourt.agents.prompt import format_1_prompt
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
@@ -38,14 +39,21 @@ class Background:
     def prompt(self, line: Line, voice: Voice) -> Prompt | None:
         """The one for this very book or table, or else the latest for its line. None for a line never met."""
         prompts = sorted(self._card.prompts, key=lambda prompt: prompt.digest != line.digest)
-        if self._card.format == 1 and _is_graded(line):
-            # Format 1 kept no prompt. Every other book is still put to a model in the words of its day.
-            prompts = [prompt_of(FraudLine(read_book(FIRST_EDITION)), self._card.detail, voice)]
+        if self._card.format == 1 and (_is_graded(line) or self.mode == "free"):
+            prompts = [self._format_1_prompt(line, voice)]
         prompt = next((prompt for prompt in prompts if prompt.line == line.name), None)
         if prompt and not any(choice.decision and choice.words in prompt.menu for choice in line.menu):
             raise ClaimcourtError(
                 f"{self._folder} was trained on a menu that has none of this book's decisions."
             )
+        return prompt
+
+    def _format_1_prompt(self, line: Line, voice: Voice) -> Prompt:
+        """Format 1 kept none. A book of its day still has the instructions and the menu of that day."""
+        line, detail = FraudLine(read_book(FIRST_EDITION)) if _is_graded(line) else line, self._card.detail
+        prompt = prompt_of(line, detail, voice)
+        if self.mode == "free":
+            return prompt.model_copy(update={"text": format_1_prompt(line, detail)})
         return prompt
 
     def warn_if_strange(self, episode: Episode) -> None:

@@ -2,12 +2,17 @@
 
 from claimcourt.lines.decisions import Approve, Deny, Escalate
 from claimcourt.lines.fraud.slices import NOT_COVERED, RING
-from claimcourt.lines.fraud.tools import PANEL_COST, UNSUPPORTED_FLAG
+from claimcourt.lines.fraud.tools import DOCUMENTS, PANEL_COST, UNSUPPORTED_FLAG
 from claimcourt.lines.types import ILLEGAL_ACTION
 from claimcourt.world.book import Book
 from claimcourt.world.confidence import NUMBERS
 
 BRIEF = "Check the insurance claim, flag what is wrong, decide, and say how sure you are."
+IDS = (
+    f"Every claim has the documents {', '.join(f'{doc_id} ({item})' for doc_id, item in DOCUMENTS.items())}, "
+    "and linked claims that need no id. The intake and each check give a short sentence for each finding."
+)
+"""What a brief intake leaves out."""
 
 MEANINGS = {
     "late_report": ("intake", "reported after the notice period"),

@@ -82,6 +82,9 @@ class FraudLine(BookedLine):
     def instructions(self, detail: Detail) -> str:
         return instructions.BRIEF if detail == "brief" else self._instructions
 
+    def rules(self, detail: Detail) -> str:
+        return f"{self._instructions}\n\n{instructions.IDS}" if detail == "brief" else self._instructions
+
     @cached_property
     def _instructions(self) -> str:
         return instructions.full(self.book)

@@ -12,6 +12,7 @@ from claimcourt.lines.freight import grade, tools
 from claimcourt.lines.freight.case import FreightCase, FreightObservation
 from claimcourt.lines.freight.docket import Docket
 from claimcourt.lines.freight.fixed import fixed_files
+from claimcourt.lines.freight.papers import terms
 from claimcourt.lines.freight.reading import QUESTIONS
 from claimcourt.lines.freight.stakes import PAR, best_answers, read_verdicts, stakes
 from claimcourt.lines.options import Detail, Options, Scheme, Split
@@ -106,6 +107,12 @@ class FreightLine(BookedLine):
 
     def instructions(self, detail: Detail) -> str:
         return _INSTRUCTIONS[detail]
+
+    def rules(self, detail: Detail) -> str:
+        if detail == "full":  # the intake gives the terms
+            return _INSTRUCTIONS["full"]
+        net = "The amount that a short intake names is the net claim."
+        return f"{_INSTRUCTIONS['full']}\n\n{terms(read_verdicts(self.book), net)}"
 
     @cached_property
     def menu(self) -> Sequence[Choice]:

@@ -87,9 +87,7 @@ class TableLine(Line):
     def instructions(self, detail: Detail) -> str:
         spec, cost, payoffs = self.spec, prices().check, prices().payoffs
         if detail == "brief":
-            parts = {"Claim": spec.intake, **spec.checks}
-            legend = (f"{part}: {'|'.join(names)}" for part, names in parts.items() if names)
-            return "\n".join(["Decide the claim and say how sure you are.", *legend])
+            return "\n".join(["Decide the claim and say how sure you are.", *self._legend()])
         share = self.rows[PAYABLE].head(self._trains).sum() / self._trains
         return "\n".join(
             [
@@ -106,6 +104,14 @@ class TableLine(Line):
                 ),
             ]
         )
+
+    def rules(self, detail: Detail) -> str:
+        legend = ["Values come without their names, in this order:", *self._legend()]
+        return "\n".join([self.instructions("full"), *(legend if detail == "brief" else ())])
+
+    def _legend(self) -> list[str]:
+        parts = {"Claim": self.spec.intake, **self.spec.checks}
+        return [f"{part}: {'|'.join(names)}" for part, names in parts.items() if names]
 
     @cached_property
     def menu(self) -> Sequence[Choice]:
