@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: run test check-install programs
+.PHONY: run test check-install check-colab programs
 
 # Train a small model, and report on it before and after.
 run: .venv/.has-train
@@ -19,6 +19,10 @@ test: .venv/.has-dev .venv/.has-verifiers programs
 # Install from a wheel and from a git URL, and try each.
 check-install:
 	PYTHON=$(PYTHON) scripts/check-install.sh $(TORCH)
+
+# Run the notebook on Colab's package versions.
+check-colab:
+	scripts/check-colab.sh
 
 .venv/.has-train: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Training needs Python 3.11 or later: try make PYTHON=python3.11")'

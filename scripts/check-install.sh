@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, from a wheel and from a git URL, each into a new environment outside the
 # checkout. `eval` and `serve` must work on at most 50 packages, and `Client` and `train` with their extras.
+# The `train` extra must also resolve beside the newest vLLM, and beside the newest that TRL takes.
 # Usage: scripts/check-install.sh [REQUIREMENT...]    Requirements, such as a pinned torch, go in before the extras.
 set -euo pipefail
 repository=git+file://$(cd "$(dirname "$0")/.." && pwd)
@@ -45,5 +46,12 @@ with Client('$url') as env: env.reset()"
 
 fresh
 venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$repository"
+venv/bin/pip install --quiet uv
+newest() { venv/bin/uv pip compile --quiet --python-version 3.12 --python-platform x86_64-manylinux_2_35 - | grep '^vllm=='; }
+for wanted in vllm 'trl[vllm]>=1.21,<1.22'; do
+    vllm=$(echo "$wanted" | newest)
+    printf '%s\n' "$vllm" "claimcourt[train] @ file://$(echo "$scratch"/dist/*.whl)" | newest >/dev/null
+    echo "PASSED  the train extra resolves beside $vllm"
+done
 check "file://$(echo "$scratch"/dist/*.whl)" "$@"
 check "$repository" "$@"

@@ -11,7 +11,7 @@ NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "train.ipynb"
 def test_the_notebook_runs_at_a_tiny_size(tmp_path):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     (parameters,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
-    parameters.source += f"\nsettings |= dict(model={tiny('qwen2')!r}, episodes=24, eval_episodes=4)"
+    parameters.source += f"\noptions += ' --model {tiny('qwen2')} --episodes 24 --eval-episodes 4'"
     NotebookClient(notebook, skip_cells_with_tag="install", timeout=240).execute(cwd=tmp_path)
     assert ["image/png" in output.data for output in notebook.cells[-1].outputs] == [True, True]
     assert (tmp_path / "runs/colab/report.html").exists()
