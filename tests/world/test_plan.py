@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from claimcourt import ClaimcourtError
-from claimcourt.world import plan as plans
+from claimcourt.world import cache
 from claimcourt.world.book import Book
 from claimcourt.world.figures import figures
 from claimcourt.world.plan import Plan
@@ -93,7 +93,7 @@ def test_a_checks_value_is_the_mean_over_claims_of_the_best_that_follows_it(book
 def test_a_book_is_planned_once(monkeypatch, tmp_path):
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
     first = Plan(World(WORKED))
-    monkeypatch.setattr(plans, "solve", lambda world: pytest.fail("planned again"))
+    monkeypatch.setattr(cache, "solve", lambda world: pytest.fail("planned again"))
     again = Plan(World(WORKED))
     assert all(again.ending(findings) == first.ending(findings) for findings in product((0, 1), repeat=9))
     assert again.values(0, (0,) * 9, 0).checks == first.values(0, (0,) * 9, 0).checks

@@ -1,25 +1,17 @@
-"""The reference policy of a world and the value of every move: solved once, kept on disk, and looked up."""
+"""The reference policy of a world and the value of every move, looked up in its solution."""
 
-import hashlib
-import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import fsum
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
-from claimcourt import __version__
-from claimcourt.saving import staged
-from claimcourt.world.planner import STOP, solve
-from claimcourt.world.world import Findings, Floats, Stop, World
+from claimcourt.world.cache import CachedSolution
+from claimcourt.world.planner import STOP, Solution, Successors, successors
+from claimcourt.world.world import Findings, Stop, World
 
 _REMEMBERED = 2048  # endings and states' values: most episodes pass through the same few
 
@@ -57,21 +49,6 @@ class Values:
     """The findings that are both seen and amiss."""
 
 
-class _Layout(NamedTuple):
-    """Where the states lie that one node's moves lead to: each check in turn, and then an idle turn."""
-
-    firsts: NDArray[np.intp]
-    """One for each thing that each move may show, where nothing seen so far is amiss."""
-    strides: NDArray[np.intp]
-    """By move and finding: how much further on they lie for each level of that finding."""
-    counts: NDArray[np.intp]
-    bounds: NDArray[np.intp]
-    """How many of `firsts` are each move's, and where they begin."""
-
-    def states(self, known: Findings) -> NDArray[np.intp]:
-        return np.asarray(self.firsts + self.strides.dot(known).repeat(self.counts))
-
-
 class _Fork(NamedTuple):
     """A point on the reference's way, just as a check has shown something."""
 
@@ -83,50 +60,21 @@ class _Fork(NamedTuple):
 
 
 class Plan:
-    def __init__(self, world: World) -> None:
-        self.world = world
-        self._path = _cache_path(world)
-        if not self._load():
-            self._solve()
+    """Solved now and kept on disk; or by `solver` when it is first needed, and kept nowhere."""
+
+    def __init__(self, world: World, solver: Callable[[World], Solution] | None = None) -> None:
+        self.world, self._solver = world, solver
+        if solver is None:
+            self._solution = CachedSolution(world)
         self._values = lru_cache(_REMEMBERED)(self._values_in)
-        self._layouts = lru_cache(_REMEMBERED)(self._layout)
+        self._successors = lru_cache(_REMEMBERED)(self._successors_of)
         self.ending = lru_cache(_REMEMBERED)(self._ending)
         self._start = self._fork((), 0, world.seen(0))
 
-    def _load(self) -> bool:
-        try:
-            with self._path.open("rb") as file, np.load(file) as stored:
-                self._index(stored["nodes"], stored["moves"])
-        except (OSError, EOFError, KeyError, ValueError, BadZipFile):  # not there, or damaged
-            return False
-        return True
-
-    def _solve(self) -> None:
-        starts, moves, worth = solve(self.world)
-        nodes = np.array([(*node, start) for node, start in starts.items()])
-        path, beside = self._path, self._path.with_suffix(".npy").name
-        self._index(nodes, moves)
-        try:
-            with staged(path.parent, beside, path.name) as draft:
-                np.savez(draft / path.name, nodes=nodes, moves=moves)
-                np.save(draft / beside, worth)
-        except OSError:  # with a read-only home, each start plans anew
-            self._worth = worth
-
     @cached_property
-    def _worth(self) -> Floats:
-        """Eight bytes a state, so it is mapped and not read, and only once a move is priced."""
-        path = self._path.with_suffix(".npy")
-        with suppress(OSError, EOFError, ValueError):  # not there, or damaged
-            return np.asarray(np.load(path, mmap_mode="r"))
-        worth = solve(self.world).worth
-        with suppress(OSError), staged(path.parent, path.name) as draft:
-            np.save(draft / path.name, worth)
-        return worth
-
-    def _index(self, nodes: np.ndarray, moves: np.ndarray) -> None:
-        self._starts = {(opened, turns): start for opened, turns, start in nodes.tolist()}
-        self._moves = moves
+    def _solution(self) -> Solution | CachedSolution:
+        assert self._solver
+        return self._solver(self.world)
 
     def check(self, opened: int, findings: Findings, turns: int) -> str | None:
         """The reference's next check, or None where it decides. Reads only the findings that are seen."""
@@ -136,7 +84,7 @@ class Plan:
         pattern = 0
         for position in reversed(world.seen(opened)):
             pattern = pattern * len(world.levels[position]) + findings[position]
-        move = self._moves.item(self._starts[opened, turns if limit else 0] + pattern)
+        move = self._solution.moves.item(self._solution.starts[opened, turns if limit else 0] + pattern)
         return None if move == STOP else str(world.checks[move])
 
     def values(self, opened: int, findings: Findings, turns: int) -> Values:
@@ -153,33 +101,17 @@ class Plan:
             checks, idle = {check: stop.value - cost for check, cost in world.costs.items()}, stop.value
         else:
             mass = fsum(world.weights(world.evidence(opened, known).items()))
-            layout = self._layouts(opened, turns)
-            *ahead, idle = (np.add.reduceat(self._worth[layout.states(known)], layout.bounds) / mass).tolist()
+            onward = self._successors(opened, turns)
+            worth = np.add.reduceat(self._solution.worth[onward.states(known)], onward.bounds)
+            *ahead, idle = (worth / mass).tolist()
             checks = {
                 check: value - cost for (check, cost), value in zip(world.costs.items(), ahead, strict=True)
             }
         best, found = max([stop.value, *checks.values()]), tuple(world.found(opened, known))
         return Values(best, checks, decisions, idle, self.check(opened, known, turns), stop, found)
 
-    def _layout(self, opened: int, turns: int) -> _Layout:
-        world, before = self.world, self.world.seen(opened)
-        firsts, strides, counts = [], [], []
-        for opens in (*world.opens.values(), 0):
-            states = [self._starts[opened | opens, turns + 1 if world.book.max_checks else 0]]
-            row, stride = list(world.clean), 1
-            for position in world.seen(opened | opens):
-                levels = len(world.levels[position])
-                if position in before:
-                    row[position] = stride
-                else:
-                    states = [state + stride * level for level in range(levels) for state in states]
-                stride *= levels
-            firsts += states
-            strides.append(row)
-            counts.append(len(states))
-        return _Layout(
-            np.array(firsts), np.array(strides, dtype=np.intp), np.array(counts), np.cumsum([0, *counts[:-1]])
-        )
+    def _successors_of(self, opened: int, turns: int) -> Successors:
+        return successors(self.world, self._solution.starts, (opened, turns))
 
     def route(self, findings: Findings) -> list[str]:
         """The checks that the reference makes on a claim, in order."""
@@ -224,10 +156,3 @@ class Plan:
     @staticmethod
     def _fork(route: tuple[str, ...], opened: int, shown: tuple[int, ...]) -> _Fork:
         return _Fork(route, opened, itemgetter(*shown) if shown else lambda _: None, {})
-
-
-def _cache_path(world: World) -> Path:
-    stakes = world.stakes
-    key = f"{__version__} {world.book.digest} {stakes.names}".encode() + stakes.payoffs(0, 0).tobytes()
-    folder = Path(os.environ.get("CLAIMCOURT_CACHE") or user_cache_path("claimcourt"))
-    return folder / f"plan-{hashlib.sha256(key).hexdigest()[:24]}.npz"

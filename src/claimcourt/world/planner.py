@@ -1,6 +1,6 @@
 """Backward induction: the best move, and its value, for everything that can be open and seen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, reduce
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimcourt.errors import ClaimcourtError
-from claimcourt.world.world import Floats, World
+from claimcourt.world.world import Findings, Floats, World
 
 STOP = -1
 MAX_NODES = 20_000
 MAX_STATES = 20_000_000
-_TIE = 1e-12
+TIE = 1e-12
 
 Node = tuple[int, int]
 """The items that are open, and the turns spent: always 0 where the book does not limit them."""
@@ -30,12 +30,26 @@ class Solution(NamedTuple):
     """The state's value times its probability, so that the mean over what a check may show is a plain sum."""
 
 
+class Successors(NamedTuple):
+    """Where the states lie that one node's moves lead to: each check in turn, and then an idle turn."""
+
+    firsts: NDArray[np.intp]
+    """One for each thing that each move may show, where nothing seen so far is amiss."""
+    strides: NDArray[np.intp]
+    """By move and finding: how much further on they lie for each level of that finding."""
+    counts: NDArray[np.intp]
+    bounds: NDArray[np.intp]
+    """How many of `firsts` are each move's, and where they begin."""
+
+    def states(self, known: Findings) -> NDArray[np.intp]:
+        return np.asarray(self.firsts + self.strides.dot(known).repeat(self.counts))
+
+
 def solve(world: World) -> Solution:
     tallies = np.array([[1.0] * len(world.causes), world.payable])
     likelihoods = cache(world.likelihoods)
-    spans, states = {}, 0
-    for node in sorted(_nodes(world), reverse=True):  # a check sets bits, so children sort later
-        spans[node] = slice(states, states := states + world.patterns(world.seen(node[0])))
+    spans = spans_of(world)
+    states = spans[0, 0].stop
     moves, worth = np.empty(states, dtype=np.int8), np.empty(states)
     for node, span in spans.items():
         seen = world.seen(node[0])
@@ -46,7 +60,7 @@ def solve(world: World) -> Solution:
         mass, paid, decided = sums[0], sums[1], sums[2:]
         decided[:, 0] -= mass[0] * np.array(world.stakes.ungrounded)  # pattern 0: nothing is amiss
         best = decided.max(axis=0) - paid * (1 - paid / mass)
-        move, tie = np.full(len(best), STOP, dtype=np.int8), _TIE * mass
+        move, tie = np.full(len(best), STOP, dtype=np.int8), TIE * mass
         for position, child in _children(world, node):
             value = _before(world, worth[spans[child]], world.seen(child[0]), seen)
             value = value - world.costs[world.checks[position]] * mass
@@ -55,6 +69,35 @@ def solve(world: World) -> Solution:
             np.putmask(move, better, position)
         worth[span], moves[span] = best, move
     return Solution({node: span.start for node, span in spans.items()}, moves, worth)
+
+
+def spans_of(world: World) -> dict[Node, slice]:
+    """Where each node's patterns lie among all states. A node comes after those that it leads to."""
+    spans, states = {}, 0
+    for node in sorted(_nodes(world), reverse=True):  # a check sets bits, so children sort later
+        spans[node] = slice(states, states := states + world.patterns(world.seen(node[0])))
+    return spans
+
+
+def successors(world: World, starts: Mapping[Node, int], node: Node) -> Successors:
+    (opened, turns), before = node, world.seen(node[0])
+    firsts, strides, counts = [], [], []
+    for opens in (*world.opens.values(), 0):
+        states = [starts[opened | opens, turns + 1 if world.book.max_checks else 0]]
+        row, stride = list(world.clean), 1
+        for position in world.seen(opened | opens):
+            levels = len(world.levels[position])
+            if position in before:
+                row[position] = stride
+            else:
+                states = [state + stride * level for level in range(levels) for state in states]
+            stride *= levels
+        firsts += states
+        strides.append(row)
+        counts.append(len(states))
+    return Successors(
+        np.array(firsts), np.array(strides, dtype=np.intp), np.array(counts), np.cumsum([0, *counts[:-1]])
+    )
 
 
 def _before(world: World, worth: Floats, seen: tuple[int, ...], known: tuple[int, ...]) -> Floats:
