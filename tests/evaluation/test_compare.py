@@ -47,7 +47,7 @@ def test_runs_on_other_claims_or_rewards_are_refused_with_the_reason(change, tmp
     run("blind", tmp_path / "a", episodes=2)
     run("reference", tmp_path / "b", episodes=2, **change)
     with pytest.raises(ClaimcourtError, match=f"cannot be compared: they differ in {next(iter(change))}"):
-        open_runs([tmp_path / "a", tmp_path / "b"])
+        compare(open_runs([tmp_path / "a", tmp_path / "b"]))
 
 
 def test_runs_that_share_no_claim_are_refused(tmp_path):

@@ -147,7 +147,7 @@ def test_a_renamed_model_resumes_and_its_shards_merge(make, tmp_path):
     old.rename(new)
     run_of(new, tmp_path / "2", shard=(2, 2))
     assert [len(merged) for merged in open_runs([tmp_path / "1", tmp_path / "2"])] == [2]
-    assert run_of(new, tmp_path / "1", IDLE, shard=(1, 2)) == first
+    assert run_of(new, tmp_path / "1", IDLE, shard=(1, 2)).metrics == first.metrics
 
 
 @pytest.mark.parametrize("stored_as", [1, 2])
@@ -160,7 +160,7 @@ def test_a_renamed_training_run_keeps_its_evaluation(stored_as, tmp_path):
         del stored["identity"], stored["texts"]
         (old / "after" / "run.json").write_text(json.dumps(stored | {"format": 1}))
     old.rename(new)
-    assert run_of("new", new / "after", IDLE, label="after") == first
+    assert run_of("new", new / "after", IDLE, label="after").metrics == first.metrics
     (new / "adapter_model.safetensors").write_text("trained on")
     with pytest.raises(ClaimcourtError, match="differs in weights"):
         run_of("new", new / "after", label="after")
@@ -172,7 +172,7 @@ def test_a_renamed_table_resumes_and_compares(tmp_path):
     moved = line.folder.rename(tmp_path / "renamed")
     run(Dropout(lambda game: True), tmp_path / "other", task=moved, episodes=5)
     assert len(open_runs([tmp_path / "run", tmp_path / "other"])) == 2
-    assert run("random", tmp_path / "run", task=moved, episodes=5) == first
+    assert run("random", tmp_path / "run", task=moved, episodes=5).metrics == first.metrics
 
 
 @pytest.mark.parametrize("second", [{"episodes": 100}, {"shard": (2, 2)}, {"manual": True}])

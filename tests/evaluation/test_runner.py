@@ -35,7 +35,11 @@ def test_a_run_writes_its_episodes_summary_and_settings(tmp_path):
     run("reference", tmp_path, episodes=5, seed=7)
     summary, manifest = (json.loads((tmp_path / name).read_text()) for name in ("summary.json", "run.json"))
     assert [episode["seed"] for episode in episodes(tmp_path)] == [7_000_000 + i for i in range(5)]
-    assert (summary["format"], manifest["format"]) == (1, 2)
+    assert (summary["format"], manifest["format"]) == (2, 2)
+    assert (summary["agent"], summary["seed"]) == (
+        manifest["settings"]["agent"],
+        manifest["settings"]["seed"],
+    )
     assert summary["episodes"] == {"attempted": 5, "scored": 5, "failed": 0}
     assert summary["metrics"]["reward"]["low"] is not None
     assert all(

@@ -6,6 +6,7 @@ one claim pull together, so their influences are added up first, as in any clust
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,6 +48,8 @@ class Estimate:
     """Where it ranks one kind of claim against another, the distinct claims of the rarer kind."""
     extremes: tuple["Estimate", ...] = ()
     """What it could have been, had no episode failed. Its interval takes in theirs."""
+    spreads: tuple[tuple[float, int], ...] = ()
+    """For each mean over seeds in it, that mean's variance and its degrees of freedom."""
 
     def metric(self) -> Metric:
         value, intervals = _tidy(self.value), [each._interval() for each in (self, *self.extremes)]
@@ -71,6 +74,8 @@ class Estimate:
             skew = _skew(pulls) / math.sqrt(count) if self.is_skewed and variance > 1e-18 else 0.0
             low = value - error * _hall(point, skew) - self.bias[1]
             high = value - error * _hall(-point, skew) - self.bias[0]
+        if reach := _welch(self.spreads):
+            low, high = value - math.hypot(value - low, reach), value + math.hypot(high - value, reach)
         return max(low, self.least), min(high, self.most)
 
     def _pulls(self) -> Floats:
@@ -101,6 +106,7 @@ class Estimate:
             # Which claim a failed episode copied is known only to the run that scored it.
             clusters=min(self, other, key=lambda side: len(side._pulls())).clusters,
             rarer=min(filter(None, (self.rarer, other.rarer)), default=None),
+            spreads=(*self.spreads, *other.spreads),
         )
 
 
@@ -118,6 +124,37 @@ def share(values: Floats, clusters: Clusters | None = None) -> Estimate:
 def ratio(above: Floats, below: Floats, most: float) -> Estimate:
     value = float(above.mean() / below.mean())
     return Estimate(value, (above - value * below) / below.mean(), most=most)
+
+
+def pooled(
+    parts: Sequence[tuple[Estimate, NDArray[np.intp]]], claims: int, clusters: Clusters | None
+) -> Estimate:
+    """The mean of several models' estimates, each given with its episodes' places among all the `claims`.
+
+    Its interval allows both for which claims were drawn and for which models. A claim that they all
+    played counts once, however many they are.
+    """
+    each = [estimate for estimate, _ in parts]
+    values, influence = np.array([estimate.value for estimate in each]), np.zeros(claims)
+    for estimate, rows in parts:
+        influence[rows] += (estimate.influence - estimate.influence.mean()) * claims / len(rows) / len(parts)
+    extremes = []
+    if any(estimate.extremes for estimate in each):
+        best = [((estimate.extremes or (estimate,))[-1], rows) for estimate, rows in parts]
+        extremes.append(pooled(best, claims, clusters))
+    least_bias, most_bias = np.mean([estimate.bias for estimate in each], axis=0).tolist()
+    return replace(
+        each[0],
+        value=float(values.mean()),
+        influence=influence,
+        least=min(estimate.least for estimate in each),
+        most=max(estimate.most for estimate in each),
+        bias=(least_bias, most_bias),
+        clusters=clusters,
+        rarer=min((estimate.rarer for estimate in each if estimate.rarer), default=None),
+        extremes=tuple(extremes),
+        spreads=((float(values.var(ddof=1)) / len(parts), len(parts) - 1),),
+    )
 
 
 def among(clusters: Clusters | None, keep: NDArray[np.bool_]) -> Clusters | None:
@@ -138,6 +175,15 @@ def _wilson(value: float, trials: float) -> tuple[float, float]:
     pull = _Z**2 / trials
     reach = _Z * math.sqrt(value * (1 - value) / trials + pull / (4 * trials))
     return (value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)
+
+
+def _welch(spreads: Sequence[tuple[float, int]]) -> float:
+    """Half of the 95% interval of a sum of independent means, by Welch and Satterthwaite."""
+    total = sum(variance for variance, _ in spreads)
+    if total < 1e-18:
+        return 0.0
+    freedom = total**2 / sum(variance**2 / freedom for variance, freedom in spreads)
+    return _student(int(freedom + 1e-9)) * math.sqrt(total)
 
 
 def _skew(values: Floats) -> float:

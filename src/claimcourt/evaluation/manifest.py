@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from claimcourt import __version__
 from claimcourt.agents.identity import Identity
 from claimcourt.env.episode import Episode
+from claimcourt.evaluation.origin import Origin
 from claimcourt.evaluation.settings import Settings
 from claimcourt.evaluation.texts import texts_digests
 from claimcourt.lines.decisions import Escalate
@@ -44,6 +45,11 @@ class Manifest(BaseModel):
     forbids_high: bool
     can_refer: bool
     identity: Identity = Identity()
+    origin: Origin | None = None
+
+    @property
+    def training_seed(self) -> int | None:
+        return self.origin.seeds[0] if self.origin else None
 
     @model_validator(mode="before")
     @classmethod
@@ -107,9 +113,8 @@ class Manifest(BaseModel):
             if name not in skipped and ours[name] != theirs[name]:
                 changed = ": the model or the agent's file has changed" * (name == "weights")
                 return f"{name} ({ours[name]!r} against {theirs[name]!r}{changed})"
-        if self.settings.detail == other.settings.detail and any(
-            digest != other.texts.get(count, digest) for count, digest in self.texts.items()
-        ):
+        same_sample = all(ours[name] == theirs[name] for name in ("detail", "seed"))
+        if same_sample and any(digest != other.texts.get(n, digest) for n, digest in self.texts.items()):
             return "wording (the task's texts have changed)"
         if "agent" in allowed:
             return None

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from claimcourt.evaluation import calibration, incomplete
@@ -23,7 +24,14 @@ class Counts(BaseModel):
 class Summary(BaseModel):
     """`summary.json`."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    agent: str | None = None
+    label: str | None = None
+    task: str | None = None
+    seed: int | None = None
+    """That of the claims. Format 1 names neither it nor the agent."""
+    training_seed: int | None = None
+    """Where `claimcourt train` made the agent."""
     episodes: Counts
     metrics: dict[str, Metric]
     usage: dict[str, int]
@@ -33,7 +41,13 @@ class Summary(BaseModel):
 
 
 def summarise(run: Run) -> Summary:
+    manifest = run.manifest
     return Summary(
+        agent=manifest.settings.agent,
+        label=manifest.settings.label,
+        task=manifest.task_id,
+        seed=manifest.settings.seed,
+        training_seed=manifest.training_seed,
         episodes=Counts(attempted=attempted(run), scored=len(run), failed=len(run.failed)),
         metrics={name: estimate.metric() for name, estimate in estimates(run).items()},
         usage=dict(run.usage),
@@ -107,12 +121,15 @@ def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
 
 
 def clusters_of(run: Run) -> Clusters | None:
+    return numbered(run.words["repeats"]) if len(run) else None
+
+
+def numbered(repeats: NDArray[np.object_]) -> Clusters | None:
     """None where no claim is repeated."""
-    repeats = run.words.get("repeats")
-    if repeats is None or not repeats.any():
+    if not repeats.any():
         return None
     _, shared = np.unique(repeats.astype(str), return_inverse=True)
-    return np.where(repeats == "", len(run) + np.arange(len(run)), shared)
+    return np.where(repeats == "", len(repeats) + np.arange(len(repeats)), shared)
 
 
 def distinct_claims(run: Run) -> int:

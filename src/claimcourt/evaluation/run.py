@@ -43,6 +43,10 @@ class Run:
         return len(self.seeds)
 
     @property
+    def attempted_seeds(self) -> NDArray[np.int64]:
+        return np.sort(np.append(self.seeds, np.array(list(self.failed), dtype=np.int64)))
+
+    @property
     def has_book(self) -> bool:
         return "posterior" in self.numbers
 
@@ -72,6 +76,30 @@ class Run:
             numbers={name: column[keep] for name, column in self.numbers.items()},
             words={name: column[keep] for name, column in self.words.items()},
         )
+
+
+def joined(runs: Sequence[Run]) -> Run:
+    """One model's runs as one. A claim that several of them scored counts once."""
+    if len(runs) == 1:
+        return runs[0]
+    seeds, rows = np.unique(np.concatenate([run.seeds for run in runs]), return_index=True)
+    failed = {seed: reason for run in runs for seed, reason in run.failed.items()}
+
+    def stacked(tables: Sequence[Mapping[str, NDArray[Any]]], blank: float | str) -> dict[str, NDArray[Any]]:
+        blanks = [_column(len(run), blank, [], []) for run in runs]
+        return {
+            name: np.concatenate([t.get(name, b) for t, b in zip(tables, blanks, strict=True)])[rows]
+            for name in dict.fromkeys(name for table in tables for name in table)
+        }
+
+    return replace(
+        runs[0],
+        folders=[folder for run in runs for folder in run.folders],
+        seeds=seeds,
+        numbers=stacked([run.numbers for run in runs], nan),
+        words=stacked([run.words for run in runs], ""),
+        failed={seed: failed[seed] for seed in sorted(failed.keys() - seeds.tolist())},
+    )
 
 
 def read_run(folders: Sequence[Path], manifest: Manifest, records: Iterable[Record]) -> Run:

@@ -13,6 +13,7 @@ from claimcourt.evaluation import store
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.metrics import Summary, summarise
+from claimcourt.evaluation.origin import origin_of
 from claimcourt.evaluation.progress import playing
 from claimcourt.evaluation.record import failure, record, replays
 from claimcourt.evaluation.report import write_runs
@@ -41,7 +42,8 @@ def evaluate(
         raise ClaimcourtError(f"Shard {index}/{count} of {manifest.planned} episodes has none to play.")
     store.check_free(out, manifest)
     player = agent if hasattr(agent, "play") else agent()
-    manifest = manifest.model_copy(update={"identity": Identity.of(settings.located(out), player)})
+    name = settings.located(out)
+    manifest = manifest.model_copy(update={"identity": Identity.of(name, player), "origin": origin_of(name)})
     with store.reserved(out, manifest) as manifest:
         scored, lost = store.offsets(out), {line["seed"] for line in store.failures([out])}
         # Untried seeds go first, so that a few which always fail cannot hold up the rest.

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.manifest import Manifest
+from claimcourt.evaluation.origin import origin_of
 from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, Record, with_gaming
 from claimcourt.inputs import read_stored
@@ -37,9 +38,10 @@ def read_manifest(folder: Path) -> Manifest:
         )
     manifest = read_stored(path, Manifest)
     settings = manifest.settings
-    if manifest.format == 1 and settings.located(folder) != settings.agent:
+    if manifest.format == 1 and (agent := settings.located(folder)) != settings.agent:
         # Training recorded no weights then, and a run must know them to outlast a change of name.
-        return manifest.model_copy(update={"settings": settings.with_weights(folder)})
+        known = {"settings": settings.with_weights(folder), "origin": origin_of(agent)}
+        return manifest.model_copy(update=known)
     return manifest
 
 

@@ -12,9 +12,10 @@ from claimcourt import saving
 from claimcourt.evaluation import store
 from claimcourt.evaluation.compare import compare, open_runs, paired
 from claimcourt.evaluation.metrics import attempted, clusters_of
+from claimcourt.evaluation.pooling import pools
 from claimcourt.evaluation.record import Record, avoidable
-from claimcourt.evaluation.report import charts, glossary, tables
-from claimcourt.evaluation.report.conclusion import claims, conclude
+from claimcourt.evaluation.report import charts, glossary, sheets, tables
+from claimcourt.evaluation.report.conclusion import claims, conclude, conclude_pooled
 from claimcourt.evaluation.review import review
 from claimcourt.evaluation.run import Run, read_run
 
@@ -28,13 +29,14 @@ def write_report(
     title: str | None = None,
     figures: Figures = (),
     remarks: Sequence[str] = (),
+    pool: bool = True,
 ) -> None:
-    """Score stored runs and report on the last, against any before it.
+    """Score stored runs and report on the last agent, against any before it.
 
     `figures` are PNG files to embed, each after its caption. `remarks` are sentences of plain text to show
     under the headline.
     """
-    write_runs(open_runs(folders), Path(path), title=title, figures=figures, remarks=remarks)
+    write_runs(open_runs(folders), Path(path), title=title, figures=figures, remarks=remarks, pool=pool)
 
 
 def write_runs(
@@ -44,25 +46,45 @@ def write_runs(
     title: str | None = None,
     figures: Figures = (),
     remarks: Sequence[str] = (),
+    pool: bool = True,
 ) -> None:
-    comparison = compare(runs)
-    *earlier, run = paired(runs)
-    metrics = comparison.runs[run.label]
-    page = _templates().get_template("report.html")
-    html = page.render(
-        title=title or f"{run.label} on {run.manifest.task_id}",
-        runs=runs,
-        run=run,
-        remarks=remarks,
-        costliest=run.costliest if len(run) == len(runs[-1]) else _costliest(run),
-        warnings=comparison.notes,
-        scored=comparison.runs,
-        metrics=metrics,
-        conclusion=conclude(run, comparison),
-        changes=comparison.differences,
-        charts=_charts(run, earlier[0] if earlier else None) if len(run) and run.words["label"].any() else {},
-        figures=[(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],
-    )
+    comparison = compare(runs, pool=pool)
+    shown = {
+        "runs": runs,
+        "comparison": comparison,
+        "remarks": remarks,
+        "warnings": comparison.notes,
+        "scored": comparison.runs,
+        "changes": comparison.differences,
+        "figures": [(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],
+    }
+    if comparison.is_pooled:
+        html = (
+            _templates()
+            .get_template("pooled.html")
+            .render(
+                shown,
+                title=title or f"{len(runs)} runs on {runs[0].manifest.task_id}",
+                conclusion=conclude_pooled(comparison),
+            )
+        )
+    else:
+        *earlier, run = (agent.runs[0] for agent in paired(pools(runs, pool=False)))
+        html = (
+            _templates()
+            .get_template("report.html")
+            .render(
+                shown,
+                title=title or f"{run.label} on {run.manifest.task_id}",
+                run=run,
+                costliest=run.costliest if len(run) == len(runs[-1]) else _costliest(run),
+                metrics=comparison.runs[run.label],
+                conclusion=conclude(run, comparison),
+                charts=_charts(run, earlier[0] if earlier else None)
+                if len(run) and run.words["label"].any()
+                else {},
+            )
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     saving.write(path, html)
 
@@ -112,6 +134,7 @@ def _templates() -> Environment:
         LOSSES=glossary.LOSSES,
         term=glossary.term,
         tables=tables,
+        columns=sheets.columns,
         claims=claims,
         attempted=attempted,
         avoidable=avoidable,

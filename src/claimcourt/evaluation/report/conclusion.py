@@ -15,6 +15,7 @@ from claimcourt.lines.decisions import Escalate
 _FEW = 30
 _NOTICEABLE = 0.02
 _CLOSE = 0.05
+_CALLS = {0: "too close to call", 1: "a real gain", -1: "a real loss"}
 _LOSSES = {
     "regret_investigating": "investigating badly",
     "regret_deciding": "deciding badly on what it had seen",
@@ -48,6 +49,21 @@ def conclude(run: Run, comparison: Comparison) -> Conclusion:
             f"It never decided {undecided:,} of {claims(len(run))}; every figure counts those at their worst."
         )
     return Conclusion(headline, sentences)
+
+
+def conclude_pooled(comparison: Comparison) -> Conclusion:
+    """The last agent against the others. Who leads is not called, since the best of many is flattered."""
+    *_, (label, metrics) = comparison.runs.items()
+    runs = sum(map(len, comparison.members.values()))
+    agents = f"{len(comparison.runs)} agents" if comparison.differences else label
+    headline = f"{agents}, pooled over {runs} runs."
+    if comparison.failed:
+        headline = f"Incomplete, with failed episodes: {comparison.failed:,}."
+    if not all(comparison.runs.values()):
+        return Conclusion(headline, [])
+    name = "skill" if "skill" in metrics else "reward"
+    changes = _changes(metrics, comparison) or [f"Its {name} is {metrics[name].value:.2f}."]
+    return Conclusion(headline, [f"The last is “{label}”."] * bool(comparison.differences) + changes)
 
 
 def _incomplete(run: Run, comparison: Comparison) -> Conclusion:
@@ -170,12 +186,14 @@ def leans(metric: Metric) -> int:
 
 
 def _changes(metrics: Mapping[str, Metric], comparison: Comparison) -> list[str]:
-    name = "skill" if "skill" in metrics else "reward"
-    return [
-        f"Its {name} is {metrics[name].value:.2f}, against {comparison.runs[label][name].value:.2f} for "
-        f"“{label}”: {('too close to call', 'a real gain', 'a real loss')[leans(differences[name])]}."
+    name = "skill" if all("skill" in each for each in comparison.runs.values()) else "reward"
+    against = [
+        f"{comparison.runs[label][name].value:.2f} for “{label}”: {_CALLS[leans(differences[name])]}."
         for label, differences in comparison.differences.items()
     ]
+    return (
+        [f"Its {name} is {metrics[name].value:.2f}, against {' Against '.join(against)}"] if against else []
+    )
 
 
 def _earnings(metrics: Mapping[str, Metric], is_slice: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """The report's tables and bars, as plain rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -12,13 +12,15 @@ from claimcourt.env.rewards import MATRIX
 from claimcourt.evaluation import calibration
 from claimcourt.evaluation.intervals import Metric, among, mean, share
 from claimcourt.evaluation.manifest import TABLE
-from claimcourt.evaluation.metrics import clusters_of, estimates
+from claimcourt.evaluation.metrics import clusters_of, distinct_claims, estimates
 from claimcourt.evaluation.report.conclusion import claims
 from claimcourt.evaluation.report.glossary import LOSSES, Term
 from claimcourt.evaluation.run import Run
 from claimcourt.lines.decisions import Escalate
 
 MAX_GROUPS = 20
+FEWEST = 10
+"""The claims that a group needs for the interval of a mean. With fewer, it outgrows the metric's range."""
 PERFECT = 1.0
 """What a table pays for the right decision, made with certainty and with no check."""
 _ORDER = ("easy", "medium", "hard")
@@ -195,12 +197,24 @@ def breakdowns(run: Run) -> dict[str, list[Group]]:
 
 def _group(word: str, run: Run) -> Group:
     found = estimates(replace(run, failed={}))  # which group a failed episode was in is not stored
-    return Group(word, len(run), {name: estimate.metric() for name, estimate in found.items()})
+    is_enough = distinct_claims(run) >= FEWEST
+    metrics = {
+        name: each.metric() if is_enough or each.is_share else Metric(value=each.value, low=None, high=None)
+        for name, each in found.items()
+    }
+    return Group(word, len(run), metrics)
 
 
 def widest(rows: Iterable[Mapping[str, Metric]]) -> float:
     """The longest stack of losses among these."""
     return max(sum(max(0.0, row[name].value) for name in LOSSES) for row in rows)
+
+
+def scale(rows: Iterable[Mapping[str, Metric]], name: str) -> Callable[[float], float]:
+    """From a value to its place, in percent, on a track that holds each row's interval of this metric."""
+    ends = [end for row in rows if name in row for _, end in row[name] if end is not None]
+    least, span = min(ends), max(ends) - min(ends)
+    return lambda value: round(100 * min(max((value - least) / span, 0), 1), 2) if span else 50.0
 
 
 def row_name(intake: str) -> str:
