@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from claimcourt.agents.seat import authorization, read_observation
+from claimcourt.agents.remote import authorization, read_observation
 from claimcourt.errors import needs_extra
 from claimcourt.lines.actions import Action
 from claimcourt.lines.observation import Observation

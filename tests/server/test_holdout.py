@@ -26,6 +26,8 @@ def test_every_transport_refuses_all_but_the_train_split(start, table, split, re
     http, options = start(Catalog([table[0]])), {"task_id": table[1], "split": split}
     assert reason in http.post("/reset", json=options).json()["detail"]
     assert reason in http.post("/reset", params=options).json()["detail"]
+    script = {"options": options | {"seed": 0}}
+    assert reason in http.post("/replay", json={"episodes": [script]}).json()["detail"]
     assert reason in http.post("/mcp", params=options, json=rpc("initialize")).json()["error"]["message"]
     assert reason in stateless(http, "tools/call", options | {"session_id": "a"}, name="open_claim").text
     assert active(http) == 0

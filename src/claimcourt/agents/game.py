@@ -1,9 +1,9 @@
 """An episode in an agent's hands, with a record of its turns."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from claimcourt.agents.twin import LineInfo, check_line, check_observation
+from claimcourt.agents.twin import LineInfo, Transcript, check_line, check_observation, check_transcript
 from claimcourt.env.episode import Episode
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
@@ -41,15 +41,20 @@ class Seat(Protocol):
 
 
 class Game:
-    """With a `seat`, every action is played on the server too, and its observations are the ones shown.
+    """Once it has taken its `seat`, each action is played on the server too, whose observations are shown.
 
     The local episode then supplies what the wire rightly hides: the menu, and the reference's
     result on the same claim. A server that shows or scores anything otherwise is refused.
+    The seat is taken at once or, given `only_for`, before the first action of such a type.
     """
 
-    def __init__(self, episode: Episode, seat: Seat | None = None) -> None:
-        self.episode, self._seat = episode, seat
-        self.observation = episode.observation
+    def __init__(
+        self, episode: Episode, seat: Seat | None = None, only_for: Collection[str] | None = None
+    ) -> None:
+        self.episode, self._offered, self._only_for = episode, seat, only_for or ()
+        self.seat: Seat | None = None
+        self.observation = self._last_played = episode.observation
+        self.intake = self.observation.message
         self.turns: list[Turn] = []
         self.failure: str | None = None
         """Why the game was lost to the network or the provider. A failed game is not scored."""
@@ -59,12 +64,13 @@ class Game:
         self.served_by: str | None = None
         """The model that an endpoint's replies named as their own."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0
-        if seat:
-            served = seat.reset(episode.options.model_copy(update={"seed": episode.seed}))
-            check_line(seat.line, episode.line)
-            self._verbatim = True
-            self._follow(served)
-        self.intake = self.observation.message
+        if seat and only_for is None:
+            self.take_seat(seat)
+
+    @property
+    def options(self) -> Options:
+        """Those that deal this claim again."""
+        return self.episode.options.model_copy(update={"seed": self.episode.seed})
 
     @property
     def done(self) -> bool:
@@ -75,13 +81,17 @@ class Game:
         return len(self.refused)
 
     def step(self, action: Mapping[str, Any]) -> Observation:
-        self.observation = self.episode.step(action)
-        if self._seat:
-            if self._seat.line and action.get("action_type") in self._seat.line.model_written:
+        if self._offered and not self.seat and action.get("action_type") in self._only_for:
+            self.take_seat(self._offered)
+        self.observation = self._last_played = self.episode.step(action)
+        if seat := self.seat:
+            if seat.line and action.get("action_type") in seat.line.model_written:
                 self._verbatim = False
-            self._follow(self._seat.step(action))
+            served = seat.step(action)
+            check_observation(served, self.observation, verbatim=self._verbatim)
+            self.observation = served
             if self.done:
-                self._seat.close()
+                seat.close()
         shown = self.observation
         self.turns.append(Turn(action, shown.message, shown.reward, self.episode.case.opened))
         return shown
@@ -95,13 +105,13 @@ class Game:
     def abandon(self) -> None:
         """Give up on an agent that cannot go on. The episode is scored as undecided."""
         self.observation = self.episode.abandon()
-        if self._seat:
-            self._seat.close()
+        if self.seat:
+            self.seat.close()
 
     def fail(self, cause: str) -> None:
         self.failure = cause
-        if self._seat:
-            self._seat.close()
+        if self.seat:
+            self.seat.close()
 
     def menu(self) -> list[Choice]:
         """The line's menu, less what this agent has already done."""
@@ -116,9 +126,18 @@ class Game:
 
         return list(filter(is_left, self.episode.line.menu))
 
-    def _follow(self, served: Observation) -> None:
-        check_observation(served, self.observation, verbatim=self._verbatim)
-        self.observation = served
+    def take_seat(self, seat: Seat) -> None:
+        """Play the game so far in a session, and go on there."""
+        self.seat, self._verbatim = seat, True
+        served = [seat.reset(self.options), *(seat.step(turn.action) for turn in self.turns)]
+        self.check(Transcript(seat.line, [o.message for o in served], [o.reward for o in served], served[-1]))
+
+    def check(self, served: Transcript) -> None:
+        """Refuse a server on which the turns so far went otherwise."""
+        check_line(served.line, self.episode.line)
+        messages = [self.intake, *(turn.message for turn in self.turns)]
+        rewards = [0.0, *(turn.reward for turn in self.turns)]
+        check_transcript(served, Transcript(served.line, messages, rewards, self._last_played))
 
 
 class Agent(Protocol):

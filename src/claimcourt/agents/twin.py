@@ -1,8 +1,9 @@
 """Holding a server to its twin, the same episode played on this side, from which a run's record is made."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import isclose
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -24,6 +25,16 @@ class LineInfo(BaseModel):
     """The actions whose results a model words, so that no two servers give the same text."""
 
 
+class Transcript(NamedTuple):
+    """What the reset and each action of one episode gave."""
+
+    line: LineInfo | None
+    messages: Sequence[str]
+    rewards: Sequence[float]
+    observation: Observation
+    """The last."""
+
+
 @lru_cache(256)
 def line_info(line: Line) -> LineInfo:
     written = tuple(filter(line.waits, line.actions))
@@ -38,6 +49,14 @@ def check_line(served: LineInfo | None, line: Line) -> None:
         raise _differs(f"deals edition {served.edition} of {quoted(served.name)}, not {ours.edition}")
     if served.digest != ours.digest:
         raise _differs("has another book or table")
+
+
+def check_transcript(served: Transcript, ours: Transcript) -> None:
+    if list(served.messages) != list(ours.messages):
+        raise _differs("gives another message for the same claim")
+    if len(served.rewards) != len(ours.rewards) or not all(map(_agree, served.rewards, ours.rewards)):
+        raise _differs("gives another reward for the same claim")
+    check_observation(served.observation, ours.observation, verbatim=True)
 
 
 def check_observation(served: Observation, ours: Observation, *, verbatim: bool) -> None:

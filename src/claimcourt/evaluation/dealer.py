@@ -1,5 +1,6 @@
 """From a choice of claims to their games."""
 
+from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
@@ -16,11 +17,14 @@ class Dealer:
 
     def __init__(self, claims: Claims, env_url: str | None = None) -> None:
         catalog, task_id = open_task(claims.task, claims.book)
-        self.line, self.options, self._env_url = catalog.line(task_id), claims.options(task_id), env_url
+        self.line, self.options = catalog.line(task_id), claims.options(task_id)
         self.seeds = claims.seeds(self.line.size(claims.split))
         self.has_book = self.episode(self.seeds[0]).case.plan is not None
+        self._server = None
         if env_url is not None:
-            self.game(self.seeds[0]).abandon()
+            from claimcourt.agents.replay import Replayer
+
+            self._server = Replayer(env_url, self.episode(self.seeds[0]))
 
     @classmethod
     def of(cls, env_url: str | None = None, /, **claims: Any) -> "Dealer":
@@ -38,11 +42,19 @@ class Dealer:
         return dealer
 
     def game(self, seed: int) -> Game:
-        if self._env_url is None:
-            return Game(self.episode(seed))
-        from claimcourt.agents.seat import RemoteSeat
+        """On a server, each of its steps waits for the reply."""
+        return Game(self.episode(seed), self._server.seat() if self._server else None)
 
-        return Game(self.episode(seed), RemoteSeat(self._env_url))
+    def deferred(self, seed: int) -> Game:
+        """A game that the server plays only in `confirm` or `confirmed`. Until then it must not count."""
+        return (self._server.deferred if self._server else Game)(self.episode(seed))
+
+    def confirm(self, games: Iterable[Game]) -> None:
+        if self._server:
+            self._server.confirm(games)
+
+    def confirmed(self, games: Iterator[Game], most: int | None = None) -> Iterator[Game]:
+        return self._server.confirmed(games, most) if self._server else games
 
     def episode(self, seed: int) -> Episode:
         return Episode(self.line, self.options, seed)

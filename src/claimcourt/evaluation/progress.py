@@ -32,7 +32,7 @@ def playing(in_play: Collection[Game], **counts: int) -> Iterator[Any]:
             bar.update(0)
 
     # Left to itself, tqdm redraws only as the count moves, and takes the rate from its last redraws.
-    with progress("Playing", miniters=0, smoothing=0, **counts) as bar:
+    with progress("Playing", None, miniters=0, smoothing=0, **counts) as bar:
         shower = Thread(target=show, args=(bar,), daemon=True)
         shower.start()
         try:

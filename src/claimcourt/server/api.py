@@ -18,6 +18,7 @@ from claimcourt.lines.actions import Action, Name
 from claimcourt.lines.observation import Metadata
 from claimcourt.lines.options import Options, Scheme
 from claimcourt.server.mcp import RpcRequest
+from claimcourt.server.replay import ReplayRequest
 from claimcourt.server.sessions import Sessions
 from claimcourt.server.wire import Names, SessionId, State, status_of
 
@@ -90,6 +91,10 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
         "Reply", observation=observation, reward=float, done=bool, session_id=str, metadata=(Metadata, {})
     )
     dealt = create_model("ResetReply", __base__=reply, line=LineInfo)
+    transcript: Any = create_model(
+        "Transcript", line=LineInfo, messages=list[str], rewards=list[float], observation=observation
+    )
+    replayed = create_model("ReplayReply", episodes=list[transcript])
 
     def refuses(*statuses: int) -> dict[str, Any]:
         statuses += (401, 403, 413, 422) if guarded else (403, 413, 422)
@@ -113,7 +118,7 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
     async def refused(request: Request, error: ClaimcourtError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, status_of(error))
 
-    # `Front` answers these three before FastAPI sees them.
+    # `Front` answers these four before FastAPI sees them.
     @api.post("/reset", response_model=dealt, **refuses(400, 503))
     async def reset(body: ResetRequest | None = None) -> None:
         """Deal a claim. Send a `session_id` to deal it in that session."""
@@ -121,6 +126,10 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
     @api.post("/step", response_model=reply, **refuses(400, 404, 409))
     async def step(body: StepRequest) -> None:
         """Play one action."""
+
+    @api.post("/replay", response_model=replayed, **refuses(400, 409))
+    async def replay(body: ReplayRequest) -> None:
+        """Play whole episodes, with no session. Each gives its messages, rewards and last observation."""
 
     @api.post("/mcp", response_model=dict[str, Any], **refuses(404))
     async def mcp(body: RpcRequest) -> None:

@@ -12,7 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from claimcourt.agents.game import Agent
-from claimcourt.agents.seat import TOKEN_VARIABLE
+from claimcourt.agents.remote import TOKEN_VARIABLE
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.options import Detail

@@ -17,7 +17,7 @@ class Connection(HttpToolsProtocol):
         self._due = self.loop.time() + REQUEST_SECONDS
         self._watch()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self._due is None:
             self._due = self.loop.time() + REQUEST_SECONDS
         super().data_received(data)

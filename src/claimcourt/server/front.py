@@ -8,14 +8,14 @@ from pydantic_core import to_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claimcourt.errors import ClaimcourtError
-from claimcourt.server import http, mcp, websocket
+from claimcourt.server import http, mcp, replay, websocket
 from claimcourt.server.call import Answer, Call
 from claimcourt.server.guard import Guard
 from claimcourt.server.sessions import Sessions
 from claimcourt.server.wire import MAX_BYTES, Refusal, status_of, too_large
 
 _ADVICE = {401: ((b"www-authenticate", b"Bearer"),), 503: ((b"retry-after", b"5"),)}
-_POSTS = {"/reset": http.reset, "/step": http.step, "/mcp": mcp.post}
+_POSTS = {"/reset": http.reset, "/step": http.step, "/replay": replay.post, "/mcp": mcp.post}
 _SOCKETS = {"/ws": websocket.openenv_socket, "/mcp": websocket.mcp_socket}
 
 
@@ -41,7 +41,7 @@ class Front:
             body = await _read(receive, headers)
             post = _POSTS.get(path) if scope["method"] == "POST" else None
             if post is None:
-                return await self._rest(scope, _replay(body, receive), send)
+                return await self._rest(scope, _unread(body, receive), send)
             answer = await post(self._sessions, Call(scope, headers, body))
         except ClaimcourtError as error:
             status = status_of(error)
@@ -73,10 +73,10 @@ async def _read(receive: Receive, headers: Mapping[bytes, bytes]) -> bytes:
     return b"".join(chunks).removeprefix(BOM_UTF8)  # as in a file saved on Windows
 
 
-def _replay(body: bytes, receive: Receive) -> Receive:
+def _unread(body: bytes, receive: Receive) -> Receive:
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
-    async def replay() -> Message:
+    async def again() -> Message:
         return unread.pop() if unread else await receive()
 
-    return replay
+    return again

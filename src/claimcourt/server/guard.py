@@ -7,11 +7,11 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from starlette.types import Scope
 
-from claimcourt.agents.seat import TOKEN_VARIABLE
+from claimcourt.agents.remote import TOKEN_VARIABLE
 from claimcourt.errors import quoted
 from claimcourt.server.wire import Refusal
 
-EPISODE_ROUTES = frozenset({"/reset", "/step", "/state", "/close", "/stats", "/ws", "/mcp"})
+EPISODE_ROUTES = frozenset({"/reset", "/step", "/replay", "/state", "/close", "/stats", "/ws", "/mcp"})
 
 
 class Guard:

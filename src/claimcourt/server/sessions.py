@@ -17,6 +17,7 @@ from claimcourt.env.gaming import Runs
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
+from claimcourt.lines.types import Line
 from claimcourt.server.wire import Refusal, Reply, State, as_object
 
 CAPACITY = 4096
@@ -39,13 +40,7 @@ class Session:
         self._lock = asyncio.Lock()  # held while a step is away on a thread
 
     async def reset(self, options: Options, episode_id: str | None = None) -> Reply:
-        line = self.store.catalog.line(options.task_id)
-        if options.split != "train" and line.size(options.split) is not None and not self.store.offer_test:
-            raise Refusal(
-                403,
-                f"Each episode ends with its label, so the {options.split} split of {options.task_id} is "
-                "withheld; evaluate beside the table, or start the server with --offer-test.",
-            )
+        line = self.store.offered(options)
         async with self._lock:
             reply = self._reply(self.env.start(options).observation)
             self.episode_id = episode_id or self.id
@@ -106,6 +101,17 @@ class Sessions:
         """The sessions that a newcomer cannot displace."""
         self._expire()
         return len(self._held) - len(self._spare)
+
+    def offered(self, options: Options) -> Line:
+        """The line that deals these claims, unless they are withheld."""
+        line = self.catalog.line(options.task_id)
+        if options.split != "train" and line.size(options.split) is not None and not self.offer_test:
+            raise Refusal(
+                403,
+                f"Each episode ends with its label, so the {options.split} split of {options.task_id} is "
+                "withheld; evaluate beside the table, or start the server with --offer-test.",
+            )
+        return line
 
     async def reset(self, session_id: str | None, options: Options, episode_id: str | None = None) -> Reply:
         """Deal a claim in that session, opened if need be. A refused reset takes no slot."""

@@ -7,14 +7,13 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json
 from typing_extensions import NotRequired, TypedDict
 
+from claimcourt.agents.remote import MAX_BYTES as MAX_BYTES
 from claimcourt.agents.twin import LineInfo
 from claimcourt.env.env import read_options
 from claimcourt.errors import ClaimcourtError, EpisodeOver
 from claimcourt.inputs import validated
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import Options
-
-MAX_BYTES = 256 * 1024
 
 SessionId = Annotated[str, Field(min_length=1, max_length=255)]
 
