@@ -14,7 +14,7 @@ test: .venv/.has-dev .venv/.has-verifiers programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 4
 
 # Install from a wheel and from a git URL, and try each.
 check-install:

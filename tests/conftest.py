@@ -1,8 +1,19 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("training", "web"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection, and every trainer asks for one, walks all that the suite imports
 
 
 @pytest.fixture(scope="session", autouse=True)
