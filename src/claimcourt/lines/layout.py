@@ -1,6 +1,7 @@
 """Composing a paper's layouts, and a person's phrases, from parts.
 
-Of every list of parts, the last quarter belongs to the `test` split and the rest to the other splits.
+The end of every list of parts belongs to the `test` split, and the rest to the other splits: what follows the
+entry "TEST", or in a list without one, the last quarter.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +9,9 @@ from dataclasses import dataclass
 from itertools import product
 from operator import itemgetter
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-
+DIVIDER = "TEST"
 LAYOUTS = 512
 """Of each paper. Each is composed when it is first drawn, and kept."""
 
@@ -23,8 +23,11 @@ _HEADINGS = (
 )
 
 
-def share(parts: Sequence[T], held_out: bool) -> Sequence[T]:
+def share(parts: Sequence[str], held_out: bool) -> Sequence[str]:
     """The parts of the `test` split, or of the others. A list too short to divide serves both."""
+    if DIVIDER in parts:
+        cut = parts.index(DIVIDER)
+        return parts[cut + 1 :] if held_out else parts[:cut]
     cut = len(parts) - len(parts) // 4
     return parts[cut:] if held_out and cut < len(parts) else parts[:cut]
 
