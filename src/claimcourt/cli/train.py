@@ -25,7 +25,7 @@ def command(
     minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
     episodes: Annotated[
         int | None,
-        Option(help="Or for this many episodes, in whole updates. Default: 8,000, or 6,000 to read."),
+        Option(help="Or for this many episodes, in whole updates. Default: 8,000, or 12,000 to read."),
     ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")
@@ -48,8 +48,7 @@ def command(
     rank: Annotated[int | None, Option(help="LoRA's rank.")] = None,
     layers: Annotated[int | None, Option(help="Adapt only this many of the top blocks.")] = None,
     demonstrations: Annotated[int | None, Option(help="Claims in an imitation update.")] = None,
-    papers: Annotated[int | None, Option(help="In notes mode, papers read in one.")] = None,
-    comparisons: Annotated[int | None, Option(help="In notes mode, findings judged in one.")] = None,
+    drills: Annotated[int | None, Option(help="In notes mode, reading drills in an update.")] = None,
     imitation_rate: Annotated[float | None, Option(help="Imitation's peak learning rate.")] = None,
     groups: Annotated[int | None, Option(help="Claims in a GRPO update.")] = None,
     generations: Annotated[int | None, Option(help="Episodes sampled on each.")] = None,

@@ -23,7 +23,7 @@ from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule, teacher
 from claimcourt.training.seen import fingerprint
 
-DRILL_EPISODES = 8
+DRILL_EPISODES = 4
 """A drill takes the memory of about this many demonstrations."""
 WARM_UP = 5
 """Updates over which the learning rate rises."""
@@ -84,7 +84,7 @@ class Learner:
                 total += sum(self._backward(demonstrations[start : start + self._batch], len(slots)))
             measures = {
                 "loss": processes.mean(total / len(slots), agent.model.device),
-                **self._drill(len(slots)),
+                **self._drill(),
             }
             processes.average_gradients(agent.model)
             torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
@@ -92,18 +92,16 @@ class Learner:
             self.optimizer.zero_grad()
             self._record("imitation", games, **measures)
 
-    def _drill(self, divisor: int) -> dict[str, float]:
+    def _drill(self) -> dict[str, float]:
         """Add the gradients of one update's reading drills, and learn from their losses which are hard."""
         if not self._drills:
             return {}
         recipe, difficulty, update = self.recipe, self.journal.difficulty, len(self.journal.updates)
         drills, rng = self._drills[update % len(self._drills)], self.schedule.dice(update, "drills")
-        chosen = [
-            *drills.papers(recipe.papers, self.progress / recipe.imitation, difficulty, rng),
-            *drills.comparisons(recipe.comparisons, difficulty, rng),
-        ]
+        chosen = drills.draw(recipe.drills, self.progress / recipe.imitation, difficulty, rng)
         ours = range(self._world.process_index, len(chosen), self._world.num_processes)
         losses: list[tuple[int, float]] = []
+        divisor = len(chosen) / self._world.num_processes
         for start in range(0, len(ours), size := max(1, self._batch // DRILL_EPISODES)):
             batch = ours[start : start + size]
             each = iter(self._backward([example for n in batch for example in chosen[n].examples], divisor))
@@ -114,7 +112,7 @@ class Learner:
             difficulty[name] = MEMORY * difficulty.get(name, loss) + (1 - MEMORY) * loss
         return {"reading_loss": fmean(loss for _, loss in losses)}
 
-    def _backward(self, examples: Sequence[imitation.Example], divisor: int) -> list[float]:
+    def _backward(self, examples: Sequence[imitation.Example], divisor: float) -> list[float]:
         losses = imitation.losses(self.agent.reader(), examples)
         (losses.sum() / divisor).backward()
         return list(losses.tolist())

@@ -14,7 +14,7 @@ from claimcourt.lines.options import Detail, Scheme
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
-READING = {"episodes": 6000, "layers": None, "imitation": 1.0, "demonstrations": 8, "imitation_rate": 1e-3}
+READING = {"episodes": 12_000, "layers": None, "imitation": 1.0, "imitation_rate": 1.5e-3}
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 
 Count = Annotated[int, Field(ge=1)]
@@ -45,10 +45,8 @@ class Recipe(BaseModel):
 
     demonstrations: Count = 16
     """In one update of imitation."""
-    papers: Count = 5
-    """In notes mode, the papers read in each such update."""
-    comparisons: Count = 8
-    """And the findings judged from notes, each at every level."""
+    drills: Count = 10
+    """In notes mode, the drills of reading and comparing in each such update."""
     imitation_rate: Positive = 3e-3
 
     reward: Scheme | None = None

@@ -13,6 +13,7 @@ from claimcourt.lines.fraud.case import FraudCase
 from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Question
 from claimcourt.training.drills import Drills
+from claimcourt.training.excerpts import excerpt
 from claimcourt.training.imitation import demonstrate
 from claimcourt.training.schedule import teacher
 from tests.games import games
@@ -81,27 +82,47 @@ def test_a_demonstration_holds_the_levels_and_no_paper(task, agent):
         assert len(text) < 600
 
 
-@pytest.mark.parametrize("progress", [0, 1])
-def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, progress, agent):
+def questions_of(line):
+    return list(dict.fromkeys(question for questions in line.questions.values() for question in questions))
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, whole, agent):
     (game,), decode = games([0], task_id=task), agent.tokenizer.decode
-    line, drills = game.episode.line, Drills(agent.voice, game)
-    words = {question.words for questions in line.questions.values() for question in questions}
-    for drill in drills.papers(60, progress, {}, Random(0)):
-        for ids, _, targets in drill.examples:
+    line, drills, rng = game.episode.line, Drills(agent.voice, game), Random(0)
+    words = {question.words for question in questions_of(line)}
+    for question in questions_of(line) * 3:
+        for ids, _, targets in drills.reading(question, whole, rng):
             paper, _, question = decode(ids[: min(targets)]).rpartition("\n\n")
             assert paper and question.removesuffix(":") in words
             assert decode(ids[min(targets) :]).endswith("\n") and len(targets) < 24
-    for drill in drills.comparisons(60, {}, Random(0)):
-        taught = {tuple(ids): decode(list(targets[len(ids)])) for ids, _, targets in drill.examples}
+    for finding in list(line.questions) * 3:
+        examples = drills.comparing(finding, rng)
+        taught = {tuple(ids): decode(list(targets[len(ids)])) for ids, _, targets in examples}
         assert list(taught.values()) in ([" absent", " present"], [" clean", " slip", " gross"])
+
+
+def test_an_excerpt_is_short_and_holds_the_quote_of_all_that_it_is_asked(task):
+    kept = whole = 0
+    for game in games(range(20), task_id=task):
+        case, questions = game.episode.case, questions_of(game.episode.line)
+        for question in questions:
+            text = case.text(question.item)
+            quotes = {one: case.quote(one) for one in questions if one.item == question.item}
+            shown, asked = excerpt(text, quotes, question, Random(whole))
+            assert question in asked
+            assert all(quotes[one] in shown if quotes[one] in text else shown == text for one in asked)
+            assert quotes[question] or shown == text
+            kept, whole = kept + len(shown), whole + len(text)
+    assert kept < 0.8 * whole
 
 
 def test_a_drill_is_what_the_model_meets_in_play(task, agent, monkeypatch):
     (game,), asked = games([0], task_id=task), []
     case, line = game.episode.case, game.episode.line
     monkeypatch.setattr(line, "variant", lambda *_: case)
-    drills = Drills(agent.voice, game).papers(200, 1, {}, Random(0))
-    drilled = {tuple(ids[: min(targets)]) for drill in drills for ids, _, targets in drill.examples}
+    drills = [Drills(agent.voice, game).reading(question, True, Random(0)) for question in questions_of(line)]
+    drilled = {tuple(ids[: min(targets)]) for drill in drills for ids, _, targets in drill}
     monkeypatch.setattr(
         NotesVoice, "write", lambda _, reader, prompts: asked.extend(prompts) or [""] * len(prompts)
     )

@@ -114,6 +114,9 @@ class FraudCase(Case):
     def answer(self, question: Question) -> str:
         return questions.answer(self.facts, question, self._grades)
 
+    def quote(self, question: Question) -> str:
+        return questions.quote(self.facts, question, self._grades)
+
     def _document(self, item: str, text: str) -> Document:
         place, doc_id = _PLACES[item]
         doc_type = self._documents[place].doc_type

@@ -11,6 +11,7 @@ from claimcourt.lines.freight.file import Contents, File
 from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, ClaimDecision, Verdict, conduct, grade, merit
 from claimcourt.lines.freight.papers import Papers
 from claimcourt.lines.freight.questions import match
+from claimcourt.lines.freight.reading import ANSWERS
 from claimcourt.lines.freight.stakes import PAR
 from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
 from claimcourt.lines.observation import Observation
@@ -62,6 +63,9 @@ class FreightCase(Case):
         if not isinstance(self.file, Papers):  # a brief or fixed file has none of the values asked for
             return super().answer(question)
         return self.file.answer(question, self._present(question.item))
+
+    def quote(self, question: Question) -> str:
+        return "" if ANSWERS[question] == "{gist}" else self.answer(question)
 
     def _present(self, item: str | None) -> bool:
         shows = self.contents.shows
