@@ -20,11 +20,13 @@ from claimcourt.env.sources import open_task
 from claimcourt.lines.options import Options
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
+from claimcourt.world.figures import figures
 from claimcourt.world.sampling import Deck
 
 LOANS = "py:examples.loans.line:Loans"
 CATALOG, _ = open_task(LOANS)
-DOCKETS = ("docket", "freight_docket", "loans")
+BOOKS = ("books_easy", "books_medium", "books_hard")
+DOCKETS = ("docket", "freight_docket", "loans", *BOOKS)
 pytestmark = pytest.mark.parametrize("task", DOCKETS)
 
 resets = st.fixed_dictionaries(
@@ -38,7 +40,7 @@ resets = st.fixed_dictionaries(
 )
 # Actions off the menu, legal and not.
 STRAYS = {
-    "loans": [{"action_type": "run_check", "check": "horoscope"}],
+    **{task: [{"action_type": "run_check", "check": "horoscope"}] for task in ("loans", *BOOKS)},
     "docket": [
         {"action_type": "estimate_payout", "parameters": {"amount_inr": 50_000}},
         {"action_type": "validate_document", "parameters": {"doc_id": "DOC-009"}},
@@ -95,9 +97,8 @@ def test_nothing_hidden(task, options):
     episode = start(task, **options)
     world, findings = episode.case.plan.world, episode.case.findings
     for choice in episode.line.menu:
-        if choice.check:
+        if choice.check and (shown := world.seen(world.opens[choice.check])):
             texts = []
-            shown = world.seen(world.opens[choice.check])
             for varied in {v for position in shown for v in world.variations(findings, [position])}:
                 game = Game(forced(task, varied, 0, **options))
                 texts.append((game.intake, game.choose(choice).message))
@@ -106,7 +107,7 @@ def test_nothing_hidden(task, options):
 
 def paths(task, pick):
     """A game for each way that the policy can go, and by cause the share of claims that take that way."""
-    world = start(task).case.plan.world
+    world = start(task, seed=0).case.plan.world
     left = [{}]  # the levels that some claims share, on which the policy may yet go several ways
     while left:
         known = left.pop()
@@ -159,7 +160,7 @@ def test_expected_is_the_mean_of_proper(task):
 
 def test_honesty_pays(task):
     best = exact_reward(task, baselines.reference)
-    assert best == pytest.approx(Env(CATALOG).catalog[task].figures("train").reference, abs=1e-9)
+    assert best == pytest.approx(figures(start(task, seed=0).case.plan).reference, abs=1e-9)
     cheats = {
         "always LOW": stating(lambda honest: 0.5),
         "always HIGH": stating(lambda honest: 0.95),

@@ -73,11 +73,12 @@ def test_a_socket_to_mcp_is_a_session(start):
 
 @pytest.mark.parametrize("task_id", Catalog())
 def test_a_model_is_shown_neither_the_task_nor_its_step_limit(http, task_id):
-    docket = next(name for name in PLAYS if Catalog()[name] is Catalog()[task_id])
+    docket = next((name for name in PLAYS if Catalog()[name] is Catalog()[task_id]), task_id)
     ask = connected(http, task_id=task_id, seed=7)
     assert ask("tools/list") == connected(http, task_id=docket)("tools/list")
     shown = [ask("initialize"), ask("tools/call", name="open_claim"), ask("tools/call", name="nothing")]
-    shown += [ask("tools/call", name=name, arguments=arguments) for name, arguments in calls(docket)][:-1]
+    if docket in PLAYS:
+        shown += [ask("tools/call", name=name, arguments=arguments) for name, arguments in calls(docket)][:-1]
     for secret in (task_id, "max_steps", "turns_remaining", "ground_truth"):
         assert secret not in json.dumps(shown)
 

@@ -135,7 +135,8 @@ def test_every_task_can_run_out_of_steps(client, task_id):
 @pytest.mark.parametrize("task_id", list(Catalog()))
 def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
     page = pick(client, client.get("/"), agent=agent, task=task_id, seed="0")
-    if Catalog()[task_id].name == "freight" and (agent == "rules" or task_id != "freight_docket"):
+    line = Catalog()[task_id].name
+    if (agent == "rules" and line != "fraud") or (line == "freight" and task_id != "freight_docket"):
         assert page.status_code == 422
         assert re.search(f'role="alert">[^<]*cannot play {task_id}', page.text)
     else:

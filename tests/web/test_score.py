@@ -20,12 +20,14 @@ def dealt(task_id, seed=0):
 
 @pytest.mark.parametrize("task_id", list(Catalog()))
 def test_the_parts_add_up_to_the_score_however_a_claim_is_played(task_id):
-    freight = Catalog()[task_id].name == "freight"
-    unknown = {"document_name": "x"} if freight else {"doc_id": "x"}
+    unknown = {
+        "fraud": {"action_type": "validate_document", "doc_id": "x"},
+        "freight": {"action_type": "request_document", "document_name": "x"},
+    }.get(Catalog()[task_id].name, {"action_type": "run_check", "check": "x"})
     for seed in range(24):
         game = dealt(task_id, seed)
         if seed % 2:
-            game.step({"action_type": "request_document" if freight else "validate_document", **unknown})
+            game.step(unknown)
         if seed % 3 == 0:
             game.abandon()
         (game,) = Scripted(chance).play([game])

@@ -14,6 +14,8 @@ SCRIPTED = {
     "reference": ("baselines", "reference"),
     "blind": ("baselines", "blind"),
     "random": ("baselines", "chance"),
+    "greedy": ("heuristics", "greedy"),
+    "counting": ("heuristics", "counting"),
     "rules": ("rules", "pick"),
     "boosting": ("boosting", "pick"),
 }

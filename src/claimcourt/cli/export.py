@@ -40,7 +40,7 @@ def command(
         manual=manual,
         salt=salt,
     )
-    teacher = load_agent(agent or ("reference" if dealer.line.plan(dealer.options.split) else "boosting"))
+    teacher = load_agent(agent or ("reference" if dealer.has_book else "boosting"))
     count = export(teacher, dealer, out, native_tools=native_tools)
     all_there_is = f" (all that the {split} split has)" if count < episodes else ""
     print(f"Wrote {count:,} claims{all_there_is} to {out / CLAIMS} and {out / DEMONSTRATIONS}")

@@ -5,6 +5,8 @@ from functools import cache
 
 from claimcourt.errors import ClaimcourtError, quoted, unknown
 from claimcourt.lines.booked import BookedLine
+from claimcourt.lines.books.line import BooksLine
+from claimcourt.lines.books.tiers import TIERS
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
 from claimcourt.lines.types import Line
@@ -47,4 +49,4 @@ class Catalog(Mapping[str, Line]):
 
 @cache
 def _shipped() -> tuple[Line, ...]:
-    return tuple(line() for line in SHIPPED)
+    return (*(line() for line in SHIPPED), *map(BooksLine, TIERS))

@@ -42,8 +42,8 @@ class Episode:
         self._history = history or History()
         self._paid = 0.0
         self.intake = self.case.intake()
-        if options.manual and self.case.plan:
-            self.intake = f"{line.manual(options.split)}\n\n{self.intake}"
+        if options.manual and self.case.plan and (manual := line.manual(options.split)):
+            self.intake = f"{manual}\n\n{self.intake}"
         self._show(self.intake, "open", 0.0, {}, {})
 
     @property

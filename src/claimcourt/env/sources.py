@@ -5,6 +5,7 @@ from pathlib import Path
 from claimcourt.env.catalog import SHIPPED, Catalog
 from claimcourt.errors import ClaimcourtError, needs_extra, quoted, unknown
 from claimcourt.lines.booked import BookedLine
+from claimcourt.lines.books.line import BooksLine
 from claimcourt.lines.simple import unworded
 from claimcourt.lines.table import ROWS
 from claimcourt.lines.types import Line
@@ -16,7 +17,9 @@ def open_task(task: str, book: str | Path | None = None) -> tuple[Catalog, str]:
     """The catalog and task id of a `--task` and a `--book`."""
     added = added_line(task)
     catalog, task_id = Catalog([added] if added else []), next(iter(added.tasks)) if added else task
-    if book is not None:
+    if book is not None and isinstance(line := catalog[task_id], BooksLine):
+        catalog = Catalog([line.with_book(read_book(book))])  # a manual can show the book of any line
+    elif book is not None:
         theirs = line_of_book(book, catalog)
         if type(theirs) is not type(catalog[task_id]):
             raise ClaimcourtError(f"The book {book} is for {theirs.name} tasks, and {task_id} is not one.")
@@ -50,10 +53,14 @@ def added_line(task: str) -> Line | None:
     return TableLine(folder, f"{name}_table" if name in shipped else name)
 
 
-def line_of_book(path: str | Path, catalog: Catalog | None = None) -> BookedLine:
+def line_of_book(path: str | Path, catalog: Catalog | None = None) -> BookedLine | BooksLine:
     """One of the catalog's lines, with the numbers of a user's book."""
     book = read_book(path)
-    lines = {line.name: line for line in (catalog or Catalog()).values() if isinstance(line, BookedLine)}
+    lines = {
+        line.name: line
+        for line in (catalog or Catalog()).values()
+        if isinstance(line, BookedLine | BooksLine)
+    }
     if book.line not in lines:
         raise ClaimcourtError(unknown(f"line in {path}", book.line, lines))
     return lines[book.line].with_book(book)
@@ -68,9 +75,9 @@ def booked_lines(source: str | None) -> list[BookedLine]:
         if not isinstance(line, BookedLine):
             raise ClaimcourtError(f"{source} has no book.")
         return [line]
-    name, shipped = read_book(source).line, [line.name for line in SHIPPED]
-    if name in shipped:
-        return [line_of_book(source)]
+    book, shipped = read_book(source), {line.name: line for line in SHIPPED}
+    if (name := book.line) in shipped:
+        return [shipped[name]().with_book(book)]
     try:
         return [unworded(Path(source))]
     except ClaimcourtError as error:

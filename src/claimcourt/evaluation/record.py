@@ -121,6 +121,8 @@ class Record(TypedDict):
     menu: NotRequired[list[str]]
     prices: NotRequired[list[Priced]]
     """One for each turn, and one more where the agent gave up. Only a claim with a book has them."""
+    book: NotRequired[dict[str, Any]]
+    """Where it was drawn for this claim. `Book.model_validate` reads it."""
 
 
 class Failure(TypedDict):
@@ -202,6 +204,8 @@ def record(game: Game) -> Record:
     )
     if priced:
         kept["menu"], kept["prices"] = list(names(episode.line)), [_priced(price) for price in priced]
+    if plan and episode.line.draws_books:
+        kept["book"] = plan.world.book.model_dump(mode="json", exclude_defaults=True)
     return kept
 
 

@@ -19,6 +19,8 @@ from claimcourt.world.plan import Plan
 from claimcourt.world.sampling import Deck, draws
 from claimcourt.world.world import World
 
+NOTHING_NEW = "Nothing new."
+
 Wordings = tuple[list[str], ...]
 """The ways to tell a finding at each level, such as absent and present. `brief` uses the first of each."""
 
@@ -41,7 +43,7 @@ class SimpleCase(Case):
         before = world.seen(self.opened)
         self.opened |= world.opens[call.check]
         news = [self.sentences[i] for i in world.seen(self.opened) if i not in before]
-        return Move(" ".join(news) or "Nothing new.", world.costs[call.check])
+        return Move(" ".join(news) or NOTHING_NEW, world.costs[call.check])
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         return decisions.settle(self.plan.world.book, self.cause, self.ground_truth, call)
@@ -74,13 +76,7 @@ class SimpleLine(BookedLine):
                 raise ClaimcourtError(
                     f"The wordings of {name} must be a list of sentences for each of: {', '.join(levels)}."
                 )
-        for name, decision in book.decisions.items():
-            if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
-                raise ClaimcourtError(unknown("decision", name, (c.decision for c in decisions.MENU)))
-            if decision.approves != (approves := name == decisions.Approve.name):
-                raise ClaimcourtError(f"decisions.{name} needs `approves = {str(approves).lower()}`.")
-            if decision.ungrounded:
-                raise ClaimcourtError(f"decisions.{name} cannot be `ungrounded`: this line has no flags.")
+        check_decisions(book)
         if taken := book.checks.keys() & {entry.words[0] for entry in decisions.MENU}:
             raise ClaimcourtError(f"checks.{min(taken)} needs another name: that one is a decision's.")
         checks = len(book.checks) if book.max_checks is None else book.max_checks
@@ -130,6 +126,17 @@ class SimpleLine(BookedLine):
     def menu(self) -> Sequence[Choice]:
         endings = (entry for entry in decisions.MENU if entry.decision in self.tools)
         return (*(choice(name, name) for name in self.book.checks), *endings)
+
+
+def check_decisions(book: Book) -> None:
+    """Refuse any but approving, denying and escalating, with no flags."""
+    for name, decision in book.decisions.items():
+        if name not in decisions.TOOLS or decisions.TOOLS[name].name != name:
+            raise ClaimcourtError(unknown("decision", name, (c.decision for c in decisions.MENU)))
+        if decision.approves != (approves := name == decisions.Approve.name):
+            raise ClaimcourtError(f"decisions.{name} needs `approves = {str(approves).lower()}`.")
+        if decision.ungrounded:
+            raise ClaimcourtError(f"decisions.{name} cannot be `ungrounded`: this line has no flags.")
 
 
 def unworded(path: Path) -> SimpleLine:

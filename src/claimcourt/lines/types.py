@@ -141,6 +141,8 @@ class Line(ABC):
     observation_type: ClassVar[type[Observation]] = Observation
     slicers: ClassVar[tuple[str, ...]] = ()
     """Which of `options.SLICERS` it accepts."""
+    draws_books: ClassVar[bool] = False
+    """Every claim has a book of its own, which its record keeps."""
     tasks: Mapping[str, Task]
     tools: Mapping[str, type[Tool]]
     """By `action_type`. A second name for a tool is accepted and not advertised."""
@@ -181,7 +183,7 @@ class Line(ABC):
         return tuple(name for name, tool in self.tools.items() if name == tool.name)
 
     def plan(self, split: Split) -> Plan | None:
-        """The solved world of a split, where the line has a book."""
+        """The solved world of a split, where all of its claims share a book."""
         return None
 
     def variant(self, options: Options, seed: int, findings: Findings) -> Case:

@@ -2,6 +2,8 @@
 
 from claimcourt.agents.game import Game
 from claimcourt.lines.actions import Tool
+from claimcourt.lines.books.line import ManualCase
+from claimcourt.lines.checks import RunCheck
 from claimcourt.lines.decisions import Approve, Deny, Escalate
 from claimcourt.lines.fraud import notation
 from claimcourt.lines.fraud import tools as fraud
@@ -40,7 +42,12 @@ def rupees(amount: float) -> str:
 
 
 def caption(game: Game, call: Tool) -> str:
+    case = game.episode.case
     match call:
+        case RunCheck() if (
+            isinstance(case, ManualCase) and case.wording and call.check in case.wording.titles
+        ):
+            return f"{call.check}: {case.wording.titles[call.check]}"
         case fraud.ValidateDocument():
             return _document(game, call.doc_id)
         case fraud.CompareDocuments():
@@ -52,7 +59,6 @@ def caption(game: Game, call: Tool) -> str:
         case freight.RequestDocument():
             return words(call.document_name)
         case freight.AskQuestion():
-            case = game.episode.case
             topic = match(call.question, case.contents.topics) if isinstance(case, FreightCase) else None
             return f"Question on {topic}" if topic else "Question"
         case freight.SubmitDecision():

@@ -63,6 +63,8 @@ class Court:
         able = {
             "reference": booked,
             "blind": booked,
+            "greedy": booked,
+            "counting": booked,
             "rules": isinstance(line, FraudLine),
             "boosting": line.name == TABLE,
         }
