@@ -16,6 +16,7 @@ from claimcourt.agents.local.card import Mode, Prompt, read_card
 from claimcourt.agents.local.free import FreeVoice
 from claimcourt.agents.local.memory import within_memory
 from claimcourt.agents.local.notes import NotesVoice, NoteTaker, takes_notes
+from claimcourt.agents.local.quotes import QuotesVoice
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.sharing import SharedReader, is_faithful
@@ -27,7 +28,7 @@ from claimcourt.lines.types import Line
 KEPT_TOKENS = 8192
 """What one batch has read serves the next, up to this size. In `brief` that soon covers most claims."""
 
-_VOICES = {"menu": MenuVoice, "notes": NotesVoice, "free": FreeVoice}
+_VOICES = {"menu": MenuVoice, "notes": NotesVoice, "quotes": QuotesVoice, "free": FreeVoice}
 _log = logging.getLogger(__name__)
 
 

@@ -9,7 +9,7 @@ from claimcourt.inputs import read_stored
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Question
 
-Mode = Literal["menu", "notes", "free"]
+Mode = Literal["menu", "notes", "quotes", "free"]
 
 CARD = "claimcourt.json"
 

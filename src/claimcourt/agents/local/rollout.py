@@ -38,8 +38,11 @@ class Rollout:
         self.chosen[len(self.ids)] = self.ask.support
         self.ids.append(token)
         self.game.completion_tokens += 1
+        self.send(token)
+
+    def send(self, answer: int) -> None:
         try:
-            self.hear(self._script.send(token))
+            self.hear(self._script.send(answer))
         except StopIteration:
             self.ask = None
 
@@ -73,11 +76,13 @@ def play(
             cursors[rollout] = reader.extend(node, rollout.ids[read:]), len(rollout.ids)
         support = padded([rollout.ask.support for rollout in cursors if rollout.ask], reader.model.device)
         log_probs = reader.log_probs([node for node, _ in cursors.values()], support, temperature or 1.0)
-        for rollout, (token, log_prob) in zip(
-            list(cursors), sample(log_probs, support, list(cursors), temperature), strict=True
-        ):
-            rollout.log_probs.append(log_prob)
-            rollout.answer(token)
+        picks = sample(log_probs, support, list(cursors), temperature)
+        for row, (rollout, (token, log_prob)) in enumerate(zip(list(cursors), picks, strict=True)):
+            if rollout.ask and rollout.ask.weighs:
+                rollout.send(round(100 * log_probs[row, 0].exp().item()))
+            else:
+                rollout.log_probs.append(log_prob)
+                rollout.answer(token)
             if rollout.ask is None:
                 del cursors[rollout]
                 yield rollout

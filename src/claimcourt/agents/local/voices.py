@@ -24,6 +24,8 @@ class Ask(NamedTuple):
     support: Sequence[int] | None
     unread: Sequence[str] = ()
     """Findings on which the model must first take notes."""
+    weighs: bool = False
+    """The answer is then no token, but the model's probability of the first in `support`, in per cent."""
 
 
 class Lesson(NamedTuple):
