@@ -60,20 +60,18 @@ def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
     nodes = [reader.walk(example.ids, example.targets) for example in examples]
     total = torch.zeros(len(examples), device=reader.model.device)
     for free in (False, True):  # among a support, then over the whole vocabulary
-        rows: dict[int, int] = {}
+        rows: dict[tuple[int, tuple[int, ...]], int] = {}
         supports, terms = [], []
         for number, example in enumerate(examples):
             for node, (place, target) in zip(nodes[number], example.targets.items(), strict=True):
                 support = example.supports[place]
                 if (support is None) == free:
-                    if node not in rows:
-                        rows[node] = len(rows)
+                    row = rows.setdefault((node, tuple(support or ())), len(rows))
+                    if row == len(supports):
                         supports.append(support)
-                    terms += [
-                        (number, rows[node], support.index(t) if support else t, w) for t, w in target.items()
-                    ]
+                    terms += [(number, row, support.index(t) if support else t, w) for t, w in target.items()]
         if rows:
-            log_probs = reader.log_probs(list(rows), padded(supports, total.device))
+            log_probs = reader.log_probs([node for node, _ in rows], padded(supports, total.device))
             numbers, places, columns, weights = (
                 torch.tensor(part, device=total.device) for part in zip(*terms, strict=True)
             )

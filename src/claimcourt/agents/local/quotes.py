@@ -9,6 +9,8 @@ confidence is its own probability of "yes" against "no". No code looks up a rate
 
 import re
 from collections.abc import Generator
+from functools import cache
+from itertools import chain
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
@@ -64,7 +66,7 @@ class QuotesVoice(MenuVoice):
 
     def __init__(self, tokenizer: Any, *arguments: Any) -> None:
         super().__init__(tokenizer, *arguments)
-        self.digits = self._digits
+        self.digits, self.token = self._digits, cache(self._token)
         spare = [*ascii_lowercase, *(f"{letter}{letter}" for letter in ascii_lowercase), *range(MAX_CAUSES)]
         tokens = list(assign_tokens(tokenizer, ["yes", "no", *map(str, spare)]).values())
         self.yes_no, self.spare = tokens[:2], tokens[2:]
@@ -108,7 +110,11 @@ class QuotesVoice(MenuVoice):
         manual, _, claim = game.intake.rpartition("\n\n")
         trained = self._trained(line)
         prompt = trained.text if trained else self.instructions(line, detail)
-        return self._opening(prompt + (shorten(manual) if detail == "brief" else manual)), claim
+        if detail == "full":
+            return self._opening(prompt + manual), claim
+        first, *pieces = filter(None, re.split(r"(\d)", shorten(manual)))  # some tokenizers join digits
+        rest = ([self.digits[int(piece)]] if piece.isdigit() else self._encode(piece) for piece in pieces)
+        return list(chain(self._opening(prompt + first), *rest)), claim
 
     def read(self, game: Game, message: str, check: str | None) -> tuple[list[Shown], list[int]]:
         """The findings that a message shows after a check, or the claim shows; and the tokens after them."""
@@ -123,6 +129,6 @@ class QuotesVoice(MenuVoice):
     def moves(self, choices: list[Choice]) -> dict[int, Choice]:
         return {self.token(choice.words[0]): choice for choice in choices}
 
-    def token(self, word: str) -> int:
+    def _token(self, word: str) -> int:
         """A letter's is the same in every book, and is the one that it has in the manual."""
-        return int(self._encode(f" {word}")[0])
+        return assign_tokens(self._tokenizer, [word])[word]
