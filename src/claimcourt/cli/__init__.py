@@ -1,5 +1,7 @@
 """The command line. Each command imports the library inside its body, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated
@@ -60,6 +62,7 @@ def _options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python's last search for garbage takes a tenth of a short run
     if isinstance(sys.stdout, TextIOWrapper):  # a name in a table may be in any script, and a terminal not
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -123,8 +123,8 @@ def _shared_name(folders: Sequence[Path]) -> str:
     """`log` for `log-seed1` and `log-seed2`, for `log/1` and `log/2`, and for `1/log` and `2/log`."""
     for names in zip(*(folder.parts[:0:-1] for folder in folders), strict=False):
         if len(set(names)) == 1:
-            return names[0]
+            return str(names[0])
         start, end = (commonprefix([name[::way] for name in names])[::way] for way in (1, -1))  # noqa: RUF071
         if shared := (_SEED_AT_END.sub("", start).rstrip("-_. ") + end.lstrip(digits)).strip("-_. "):
-            return shared
+            return str(shared)
     return folders[0].name

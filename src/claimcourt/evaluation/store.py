@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError
@@ -98,7 +99,10 @@ def appending(path: Path) -> Iterator[BinaryIO]:
 
 def as_line(entry: Record | Failure) -> bytes:
     # A Python agent may leave any object in an action, beside the arguments that are read.
-    return json.dumps(entry, default=str, skipkeys=True).encode() + b"\n"
+    try:
+        return to_json(entry, ensure_ascii=True, fallback=str) + b"\n"
+    except ValueError:  # four times slower, but it takes half of a surrogate pair
+        return json.dumps(entry, default=str, skipkeys=True).encode() + b"\n"
 
 
 def offsets(folder: Path) -> dict[int, int]:
@@ -160,6 +164,8 @@ def _is_whole(line: bytes) -> bool:
 
 
 def _parse(kind: TypeAdapter[T], line: bytes, folder: Path, name: str, offset: int) -> T:
+    with suppress(ValueError):  # as in `as_line`
+        return kind.validate_json(line)
     try:
         return kind.validate_python(json.loads(line))
     except ValueError:

@@ -21,18 +21,23 @@ def texts_digests(line: Line, options: Options, claims: Claims) -> dict[int, str
     digest, found, start = hashlib.sha256(ascii(told).encode()), {}, 0
     for count in SAMPLES:
         for seed in seeds[start:count]:
-            digest.update(ascii([*_texts(Episode(line, options, seed))]).encode())
+            digest.update(ascii([*_texts(Episode(line, options, seed), count == SAMPLES[0])]).encode())
         found[count], start = digest.hexdigest()[:16], count
         if count >= planned:
             break
     return found
 
 
-def _texts(episode: Episode) -> Iterator[str]:
-    """The intake and every check's result. The case is played directly, so that no step limit applies."""
+def _texts(episode: Episode, with_repeats: bool) -> Iterator[str]:
+    """The intake and every check's result. The case is played directly, so that no step limit applies.
+
+    A check that opens nothing new repeats papers that have been read, and so is made on few claims.
+    """
     yield episode.intake
+    case = episode.case
+    opens = case.plan.world.opens if case.plan and not with_repeats else {}
     for choice in episode.line.menu:
-        if choice.check:
+        if choice.check and opens.get(choice.check, -1) & ~case.opened:
             action, call = episode.read(episode.case.action(choice))
             if not episode.line.waits(action.action_type):
                 yield episode.case.play(call, "").message

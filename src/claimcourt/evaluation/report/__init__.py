@@ -2,13 +2,15 @@
 
 import base64
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from claimcourt import saving
+from claimcourt import __version__, saving
 from claimcourt.evaluation import store
 from claimcourt.evaluation.compare import compare, open_runs, paired
 from claimcourt.evaluation.metrics import attempted, clusters_of
@@ -120,6 +122,14 @@ def _charts(run: Run, earlier: Run | None) -> dict[str, Markup]:
     return drawn
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Compiling the templates takes as long as playing a short run. A full disk only makes it happen again."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -129,6 +139,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    with suppress(OSError, RuntimeError):  # no temporary folder that is this user's alone
+        templates.bytecode_cache = _Compiled(pattern=f"claimcourt-{__version__}-%s")
     templates.globals.update(
         MAIN=glossary.MAIN,
         LOSSES=glossary.LOSSES,
