@@ -35,8 +35,8 @@ def test_every_move_of_the_menu_fits_the_schema_and_the_listing_that_a_model_get
     for choice in episode.line.menu:
         action = plain(*episode.read(episode.case.action(choice) | {"confidence": 0.5}))
         name, arguments = action["action_type"], action["parameters"]
-        Draft202012Validator(schemas[name]).validate(arguments | {"confidence": 0.5})
-        assert ("confidence" in schemas[name]["required"]) == bool(choice.decision)
+        Draft202012Validator(schemas[name]).validate(arguments | {"probability_payable": 0.5})
+        assert ("probability_payable" in schemas[name]["required"]) == bool(choice.decision)
         (row,) = (row for row in listing if row.startswith(f"- {name} {{"))
         assert all(f'"{argument}"' in row for argument in arguments)
 

@@ -62,9 +62,8 @@ def test_a_line_that_takes_no_book_and_has_no_expected_scheme_is_still_usable():
 
 def test_a_model_is_told_the_lines_own_outcomes():
     prompt = system_prompt(Loans(), "full")
-    assert "payable" not in prompt
-    assert "Approve. Confidence is the probability that the loan will be repaid." in prompt
-    assert "Escalate. Confidence is the probability that the loan will not be repaid." in prompt
+    assert "payable" not in prompt.replace("probability_payable", "")
+    assert "the probability, from 0 to 1, that the loan will be repaid." in prompt
 
 
 def test_a_missing_part_of_a_line_is_named(tmp_path):

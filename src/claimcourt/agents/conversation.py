@@ -16,7 +16,7 @@ from claimcourt.agents.parser import (
 )
 from claimcourt.agents.prompt import system_prompt, warned
 from claimcourt.errors import MalformedAction
-from claimcourt.lines.actions import Action, Tool
+from claimcourt.lines.actions import HOW_SURE, Action, Tool
 
 Message = dict[str, Any]
 
@@ -82,7 +82,7 @@ def plain(action: Action, call: Tool) -> dict[str, Any]:
     """Only what was validated, in the form that the prompt asks for: this is what is sent on and recorded."""
     played: dict[str, Any] = {"action_type": action.action_type}
     played["parameters"] = call.model_dump(mode="json", exclude_unset=True)
-    return played | action.model_dump(include={"reasoning", "confidence"}, exclude_defaults=True)
+    return played | action.model_dump(include={"reasoning", *HOW_SURE}, exclude_defaults=True)
 
 
 def opening(game: Game, *, native_tools: bool = False) -> list[Message]:

@@ -156,7 +156,8 @@ def _pythonic(text: str, opening: re.Match[str]) -> _Read:
 _NOTATIONS: dict[str, tuple[str, Callable[[str, re.Match[str]], _Read]]] = {
     # {"action_type": ...}, or a tool call as {"name": ..., "arguments": ...}
     "json": (
-        r"(?P<json>\{)\s*(?:[\"'\u2018\u2019\u201c\u201d#]|/[/*]|(?:action\w*|name|reasoning|confidence)\s*:)",
+        r"(?P<json>\{)\s*(?:[\"'\u2018\u2019\u201c\u201d#]|/[/*]"
+        r"|(?:action\w*|name|reasoning|confidence|probability_payable)\s*:)",
         _bare,
     ),
     # <function=NAME>{...}</function>

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from claimcourt.agents.notations import agreed, read_object, written
 from claimcourt.errors import MalformedAction
+from claimcourt.lines.actions import HOW_SURE
 
 MAX_REPLY = 100_000
 """Characters in a final reply. Thinking does not count."""
@@ -29,7 +30,8 @@ _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{0,20})?|\.\d{1,20}) ?(%?)", re.ASCII)
 
 _QUOTE = r"[\"'\u2018\u2019\u201c\u201d]"
 _PIECE_OF_ACTION = re.compile(
-    rf"action_type{_QUOTE}?\s*[:=]|{_QUOTE}(?:action|tool|function|arguments|parameters|confidence){_QUOTE}\s*:"
+    rf"action_type{_QUOTE}?\s*[:=]"
+    rf"|{_QUOTE}(?:action|tool|function|arguments|parameters|{'|'.join(HOW_SURE)}){_QUOTE}\s*:"
     rf"|{_QUOTE}name{_QUOTE}\s*:\s*{_QUOTE}[a-z]+_|<function=|to=functions\.|\[ARGS\]|\[[a-z]+_\w+\("
     r"|\{\s*[a-z]+_\w+\s*\}|(?m:(?:^|: )[a-z]+_\w+\([^()\n]*\)$)"
 )
@@ -51,8 +53,8 @@ _TAKEN_BACK = re.compile(
     r"|(?:^|[.!?] )[ *_]*(?:no[,!]|wait[,.!]|correction|on (?:reflection|second thought)|scratch that)",
     re.IGNORECASE | re.MULTILINE,
 )
-_CONFIDENCE_LINE = re.compile(
-    rf"^confidence: *({_NUMBER.pattern}) *$", re.ASCII | re.IGNORECASE | re.MULTILINE
+_HOW_SURE_LINE = re.compile(
+    rf"^({'|'.join(HOW_SURE)}): *({_NUMBER.pattern}) *$", re.ASCII | re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -75,7 +77,7 @@ class _Said(NamedTuple):
     def is_sent(self) -> bool:
         """As against talked about: `If the identity is clean I will send {...}, but first...`."""
         lead_in = re.split(r"[.!?](?:\s|$)|\n", self.before.rstrip())[-1]
-        decides = "confidence" in self.action
+        decides = any(name in self.action for name in HOW_SURE)
         if decides and _TAKEN_BACK.search(self.after):
             return False
         if _CONDITION.search(lead_in):
@@ -129,16 +131,17 @@ def tidy(action: Mapping[str, Any]) -> dict[str, Any]:
     fields = agreed(pair for place in (beside, *within) for pair in place.items())
     # A freight decision is an object, and models put the confidence inside it too.
     inner = (_stated(value) for value in fields.values() if isinstance(value, Mapping))
-    fields = agreed([*fields.items(), *(("confidence", value.get("confidence")) for value in inner)])
-    tidied = {name: fields.pop(name, None) for name in ("action_type", "reasoning", "confidence")}
+    fields = agreed([*fields.items(), *((name, value.get(name)) for value in inner for name in HOW_SURE)])
+    tidied = {name: fields.pop(name, None) for name in ("action_type", "reasoning", *HOW_SURE)}
     return _stated(tidied | {"parameters": fields})
 
 
 def _stated(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the nulls, and with a confidence in the episode's spelling."""
+    """Without the nulls, and with how sure it is in the episode's spelling."""
     stated = {name: value for name, value in fields.items() if value is not None}
-    if isinstance(stated.get("confidence"), str):
-        stated["confidence"] = _confidence(stated["confidence"].strip().upper())
+    for name in HOW_SURE:
+        if isinstance(stated.get(name), str):
+            stated[name] = _confidence(stated[name].strip().upper())
     return stated
 
 
@@ -168,9 +171,9 @@ def _sent(reply: str) -> _Said:
     if any(map(_PIECE_OF_ACTION.search, prose)):
         raise MalformedAction("The reply holds an action and part of another; send one, as valid JSON.")
     prose = [_MARKUP.sub("", part) for part in prose]
-    if isinstance(confidence := actions[0].get("confidence"), float):
-        beside = (_confidence(line[1].strip()) for part in prose for line in _CONFIDENCE_LINE.finditer(part))
-        agreed(("confidence", value) for value in (confidence, *beside))
+    sure = {name: value for name in HOW_SURE if isinstance(value := actions[0].get(name), float)}
+    lines = (line for part in prose for line in _HOW_SURE_LINE.finditer(part) if line[1].lower() in sure)
+    agreed([*sure.items(), *((line[1].lower(), _confidence(line[2].strip())) for line in lines)])
     copies = (_Said(actions[0], before, after) for before, after in pairwise(prose))
     if sent := [said for said in copies if said.is_sent]:
         return sent[-1]

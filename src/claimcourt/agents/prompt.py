@@ -1,24 +1,31 @@
 """What a chat model is told, besides the claim. It names no task and no step limit."""
 
 import json
+import re
 from typing import Any
 
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
 
-_CONFIDENCE = {"type": "number", "minimum": 0, "maximum": 1, "description": "A probability from 0 to 1."}
+_PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1, "description": "A probability from 0 to 1."}
 _REASONING = {"type": "string", "description": "Why, citing what you have seen."}
 
 _TEXT_FORMAT = """\
 Each of your replies is one action, written as one JSON object, and you are then shown its result:
 {"action_type": NAME, "parameters": {...}}
-An action that decides ends the claim, and also needs your confidence:
-{"action_type": NAME, "parameters": {...}, "confidence": PROBABILITY}
+An action that decides ends the claim, and also needs your FIELD:
+{"action_type": NAME, "parameters": {...}, "FIELD": PROBABILITY}
 Any action may add "reasoning": a few sentences on why.
 
 The actions, with their parameters (? marks an optional one):"""
-_TOOL_FORMAT = "Act only by calling your tools. A tool that takes a confidence ends the claim."
+_TOOL_FORMAT = "Act only by calling your tools. A tool that takes probability_payable ends the claim."
+_HOW_SURE = (
+    "With your decision, give probability_payable: the probability, from 0 to 1, that {event}. It means "
+    "the same whichever decision you make. Where it is scored, its squared error is taken off."
+)
+_DEFINES_CONFIDENCE = re.compile(r"\s+(?:Your c|C)onfidence is the probability that .*?\.(?=\s|$)")
+"""A line's words define `confidence`, which a menu takes. A chat is asked for `probability_payable`."""
 _STEPS = (
     "Each action uses one of a limited number of steps, and you are told when only one is left. "
     "Repeating a check shows nothing new."
@@ -28,16 +35,20 @@ LAST_STEP = "Only one step is left. Decide now: any other action leaves the clai
 
 def system_prompt(line: Line, detail: Detail, *, native_tools: bool = False) -> str:
     """The job, and how to act: by JSON in the reply, or with `native_tools` by calling `tool_schemas`."""
-    return f"{rules(line, detail)}\n\n{_TOOL_FORMAT if native_tools else _text_format(line)}"
+    how = _TOOL_FORMAT if native_tools else _text_format(line, "probability_payable")
+    return f"{rules(line, detail)}\n\n{how}"
 
 
 def format_1_prompt(line: Line, detail: Detail) -> str:
     """The system prompt of a format 1 adapter, which learned it and did not store it."""
-    return f"{line.instructions(detail)}\n\n{_text_format(line)}"
+    return f"{line.instructions(detail)}\n\n{_text_format(line, 'confidence')}"
 
 
 def rules(line: Line, detail: Detail) -> str:
-    return f"{line.rules(detail)}\n\n{_STEPS}"
+    event, _ = getattr(line, "outcomes", None) or ("the claim is payable", None)
+    return "\n\n".join(
+        [_DEFINES_CONFIDENCE.sub("", line.rules(detail)), _HOW_SURE.format(event=event), _STEPS]
+    )
 
 
 def warned(message: str, steps_left: int) -> str:
@@ -45,8 +56,11 @@ def warned(message: str, steps_left: int) -> str:
     return f"{message}\n\n{LAST_STEP}" if steps_left == 1 else message
 
 
-def _text_format(line: Line) -> str:
-    return "\n".join([_TEXT_FORMAT, *(_listing(line.tools[name]) for name in line.actions)])
+def _text_format(line: Line, field: str) -> str:
+    listing = "\n".join(_listing(line.tools[name]) for name in line.actions)
+    if field != "confidence":
+        listing = _DEFINES_CONFIDENCE.sub("", listing)
+    return f"{_TEXT_FORMAT.replace('FIELD', field)}\n{listing}"
 
 
 def tool_schemas(line: Line) -> list[dict[str, Any]]:
@@ -58,10 +72,11 @@ def _function(tool: type[Tool]) -> dict[str, Any]:
     schema = _schema(tool)
     properties, required = schema["properties"], schema.get("required", [])
     if tool.decides:
-        properties |= {"confidence": _CONFIDENCE, "reasoning": _REASONING}
-        required = [*required, "confidence"]
+        properties |= {"probability_payable": _PROBABILITY, "reasoning": _REASONING}
+        required = [*required, "probability_payable"]
     parameters = {"type": "object", "properties": properties, "required": required}
-    return {"name": tool.name, "description": schema.get("description", ""), "parameters": parameters}
+    description = _DEFINES_CONFIDENCE.sub("", schema.get("description", ""))
+    return {"name": tool.name, "description": description, "parameters": parameters}
 
 
 def _schema(tool: type[Tool]) -> dict[str, Any]:

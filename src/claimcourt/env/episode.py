@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from claimcourt.env import rewards
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, explain, unknown
-from claimcourt.lines.actions import Action, Confidence, Tool, bare
+from claimcourt.lines.actions import Action, Tool, bare
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
 from claimcourt.lines.types import Line, Move, Settlement
-from claimcourt.world.confidence import as_label, as_number, oriented
+from claimcourt.world.confidence import as_label, oriented
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class Episode:
         case.steps += 1
         if call.decides:
             settlement = case.settle(call, action.reasoning or "")
-            return self._finish(settlement, action.confidence, settlement.message)
+            return self._finish(settlement, action, settlement.message)
         move = case.play(call, action.reasoning or "")
         self.costs += move.cost
         self.trail.append((move, case.opened, len(case.flags)))
@@ -97,16 +97,20 @@ class Episode:
                 call = tool.__pydantic_validator__.validate_python(arguments)
         except ValidationError as error:
             raise MalformedAction(explain(error, subject)) from None
-        if call.decides and read.confidence is None and self.task.needs_confidence:
-            raise MalformedAction(f"{subject} needs a confidence: HIGH, MED, LOW or a number from 0 to 1.")
+        if call.decides and self.task.needs_confidence and read.stated(True) is None:
+            raise MalformedAction(
+                f"{subject} needs a confidence: give probability_payable as a number from 0 to 1, "
+                "or confidence as such a number, HIGH, MED or LOW."
+            )
         return read, call
 
-    def _finish(self, settlement: Settlement, confidence: Confidence | None, message: str) -> Observation:
+    def _finish(self, settlement: Settlement, action: Action | None, message: str) -> Observation:
         case, plan = self.case, self.case.plan
-        stated = label = belief = causes = None
-        if confidence is not None:
-            number = as_number(confidence)
-            stated, label = oriented(number, settlement.approves), as_label(number)
+        confidence = label = belief = causes = None
+        stated = action.stated(settlement.approves) if action else None
+        if action and stated is not None:
+            number = round(oriented(stated, settlement.approves), 12)
+            confidence, label = number if action.confidence is None else action.confidence, as_label(number)
         ambiguity = 0.0
         if plan:
             belief = plan.world.belief(case.opened, case.findings)

@@ -49,8 +49,12 @@ def _turns(game: Game, native_tools: bool) -> Iterator[Message]:
     for step, turn in enumerate(game.turns, 1):
         told = warned(turn.message, game.episode.task.max_steps - step)
         action = plain(*game.episode.read(turn.action))
-        if isinstance(action.get("confidence"), float):
-            action["confidence"] = round(action["confidence"], 2)  # further digits are only tokens to learn
+        outcome = game.episode.outcome
+        if step == len(game.turns) and outcome and outcome.stated is not None:
+            action.pop("confidence", None)
+            action["probability_payable"] = round(
+                outcome.stated, 2
+            )  # further digits are only tokens to learn
         if native_tools:
             name = action.pop("action_type")
             function: dict[str, Any] = {"name": name, "arguments": action.pop("parameters", {}) | action}

@@ -6,10 +6,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-from claimcourt.world.confidence import NUMBERS, Label
+from claimcourt.world.confidence import NUMBERS, Label, as_number, oriented
 
 Name = Annotated[str, Field(max_length=200)]
 Prose = Annotated[str, Field(max_length=4000)]
+Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
 Confidence = Annotated[
     Label | float,
     GetPydanticSchema(
@@ -20,6 +21,10 @@ Confidence = Annotated[
         )
     ),
 ]
+
+
+HOW_SURE = ("confidence", "probability_payable")
+"""The fields in which a decision says how sure it is."""
 
 
 class Action(BaseModel):
@@ -34,6 +39,13 @@ class Action(BaseModel):
     parameters: dict[str, Any] | None = Field(default_factory=dict)
     reasoning: Prose | None = ""
     confidence: Confidence | None = None
+    probability_payable: Probability | None = None
+
+    def stated(self, approves: bool) -> float | None:
+        """The probability that the claim is payable: as it was sent, or else as the confidence has it."""
+        if self.probability_payable is None and self.confidence is not None:
+            return oriented(as_number(self.confidence), approves)
+        return self.probability_payable
 
     def arguments(self) -> dict[str, Any]:
         within, beside = self.parameters or {}, self.__pydantic_extra__
@@ -49,7 +61,7 @@ class Tool(BaseModel):
 
     name: ClassVar[str]
     decides: ClassVar[bool] = False
-    """It ends the episode, and takes a confidence."""
+    """It ends the episode, and takes a `confidence` or a `probability_payable`."""
 
 
 @cache

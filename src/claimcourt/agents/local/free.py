@@ -13,10 +13,12 @@ from claimcourt.agents.conversation import Conversation, Message, without_system
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.card import Prompt
 from claimcourt.agents.local.voices import Ask, Lesson, Script, Voice
+from claimcourt.agents.probabilities import decisions_of
 from claimcourt.agents.prompt import system_prompt
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
+from claimcourt.world.confidence import oriented
 
 MAX_REPLY_TOKENS = 256
 _MARK = "\ue000"
@@ -53,7 +55,8 @@ class FreeVoice(Voice):
         choice, confidence = pick
         action = {name: value for name, value in game.episode.case.action(choice).items() if value != {}}
         if confidence is not None:
-            action["confidence"] = round(confidence, 2)
+            approves = bool(decisions_of(game.episode).approving[choice.decision or ""])
+            action["probability_payable"] = round(oriented(confidence, approves), 2)
         return [Lesson(token, {token: 1.0}) for token in (*self._encode(json.dumps(action)), self._end)]
 
     def _after_reply(self, messages: list[Message]) -> list[int]:

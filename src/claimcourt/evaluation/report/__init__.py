@@ -123,7 +123,7 @@ def _charts(run: Run, earlier: Run | None) -> dict[str, Markup]:
 
 
 class _Compiled(FileSystemBytecodeCache):
-    """Compiling the templates takes as long as playing a short run. A full disk only makes it happen again."""
+    """Compiling the templates takes as long as playing a short run. On a full disk they are not kept."""
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
