@@ -127,6 +127,10 @@ class Case(ABC):
         """The right answer to one of the line's questions, in a few words. Only teachers may look."""
         raise NotImplementedError
 
+    def quote(self, question: Question) -> str:
+        """The words of the text that the answer rests on, or nothing where it takes the whole text."""
+        return ""
+
     def action(self, choice: Choice) -> dict[str, Any]:
         """The action that a menu choice stands for on this claim."""
         return dict(choice.action)
