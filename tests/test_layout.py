@@ -14,8 +14,8 @@ import claimcourt
 
 PACKAGE = Path(claimcourt.__file__).parent
 CORE = ["errors", "inputs", "saving", "plugins", "world", "lines", "env"]
-EDGE = ["tables", "integrations", "web", "server", "client", "cli"]
-LAYERS = [*CORE, "agents", "evaluation", "training", *EDGE]
+EDGE = ["tables", "playbook", "integrations", "web", "server", "client", "cli"]
+LAYERS = [*CORE, "policy", "agents", "evaluation", "training", *EDGE]
 
 
 def imported(path):

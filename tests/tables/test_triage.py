@@ -83,16 +83,25 @@ def test_a_cell_that_a_spreadsheet_would_run_stays_text(folder, tmp_path):
 def test_a_claim_unlike_any_past_one_goes_to_a_person(folder, tmp_path):
     safe = NEW[0] | {"Score": -2}
     rows = [safe, safe | {"Amount": "a lot"}, safe | {"Town": ""}, safe | {"Town": "Poona"}]
-    rows.append(safe | {"Amount": 1_000_000})
+    rows += [safe | {"Amount": 1_000_000}, *NEW]
     triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", rows))
-    assert [(row["decision"], row["note"][:15]) for row in decisions(tmp_path)] == [
+    assert [(row["decision"], row["note"][:15]) for row in decisions(tmp_path)[:5]] == [
         ("approve", ""),
         ("review", "'Amount' is not"),
         ("review", "'Town' is empty"),
         ("review", "'Town' has a va"),
         ("review", "'Amount' is abo"),
     ]
-    assert all(float(row["probability"]) > 0.5 for row in decisions(tmp_path))
+    assert all(float(row["probability"]) > 0.5 for row in decisions(tmp_path)[:5])
+
+
+def test_a_batch_unlike_the_certified_claims_approves_nothing_and_names_the_column(folder, tmp_path):
+    rows = [row | {"Score": row["Score"] - 2} for row in NEW]
+    result = triage(folder / "run", tmp_path, max_error=0.2, claims=save(tmp_path / "new.csv", rows))
+    assert (result.new_claims.approve, result.new_claims.unlike) == (0, ("Score",))
+    assert {row["note"] for row in decisions(tmp_path)} == {
+        "the batch is unlike the certified claims in 'Score'"
+    }
 
 
 def test_one_claim_with_almost_nothing_filled_in_goes_to_a_person(folder, tmp_path):

@@ -17,7 +17,8 @@ from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.decisions import MENU, Approve
-from claimcourt.lines.table.case import TableCase, prices
+from claimcourt.lines.table.case import TableCase
+from claimcourt.lines.table.costs import DECISIONS
 from claimcourt.lines.table.line import TableLine
 from claimcourt.lines.table.store import CLAIM, PAYABLE, category
 from claimcourt.world.confidence import oriented
@@ -35,10 +36,15 @@ def pick(game: Game) -> Pick:
     for choice in line.menu:
         if choice.check and choice.check not in case.checked:
             return choice, None
-    p = float(probabilities(line)[case.row])
-    worth = {name: (1 - p) * unpaid + p * paid for name, (unpaid, paid) in prices().payoffs.items()}
-    best = max(MENU, key=lambda choice: worth[choice.action["action_type"]])
-    return best, round(oriented(p, best.decision == Approve.name), 6)
+    return decide(case, float(probabilities(line)[case.row]))
+
+
+def decide(case: TableCase, p: float) -> Pick:
+    """The decision that costs least if the claim is payable with probability `p`."""
+    losses = [(1 - p) * unpaid + p * paid for unpaid, paid in case.losses]
+    best = DECISIONS[losses.index(min(losses))]
+    choice = next(choice for choice in MENU if choice.decision == best)
+    return choice, round(oriented(p, best == Approve.name), 6)
 
 
 @lru_cache(maxsize=2)

@@ -18,6 +18,7 @@ SCRIPTED = {
     "counting": ("heuristics", "counting"),
     "rules": ("rules", "pick"),
     "boosting": ("boosting", "pick"),
+    "playbook": ("playbook", "pick"),
 }
 
 

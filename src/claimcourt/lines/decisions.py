@@ -4,6 +4,8 @@ from claimcourt.lines.actions import Prose, Tool
 from claimcourt.lines.types import Choice, Settlement
 from claimcourt.world.book import Book
 
+DECIDED, UNDECIDED = "Decision recorded.", "No decision was made."
+
 
 class Decide(Tool):
     decides = True
@@ -45,8 +47,6 @@ def settle(book: Book, cause: int, ground_truth: str, call: Tool | None) -> Sett
     """By the book's payoffs. No decision gets the worst of them."""
     if call is None:
         worst = min(min(decision.payoff) for decision in book.decisions.values())
-        return Settlement("No decision was made.", None, False, False, worst, [worst] * len(book.causes))
+        return Settlement(UNDECIDED, None, False, False, worst, [worst] * len(book.causes))
     decision, right = book.decisions[call.name], call.name == ground_truth
-    return Settlement(
-        "Decision recorded.", call.name, decision.approves, right, decision.payoff[cause], decision.payoff
-    )
+    return Settlement(DECIDED, call.name, decision.approves, right, decision.payoff[cause], decision.payoff)

@@ -1,7 +1,7 @@
 """What an evaluation run on a table certifies: a threshold, and the claims and money that it lets through."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 from pydantic import BaseModel
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from claimcourt.agents.identity import Identity
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
+from claimcourt.evaluation.intervals import Metric
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.lines.table.line import TableLine
 from claimcourt.tables import certify, limits
@@ -27,6 +28,17 @@ class Money(BaseModel):
     """Approved claims that have no amount."""
 
 
+class Capacity(BaseModel):
+    """What referring this share of the held-out claims caught, taking them by expected loss."""
+
+    share: float
+    precision: Metric
+    recall: Metric | None
+    money_caught: Metric | None
+    """For each claim of a batch, referred or not."""
+    share_of_money: Metric | None
+
+
 class Routed(BaseModel):
     approve: int
     review: int
@@ -36,6 +48,19 @@ class Routed(BaseModel):
     claims_digest: str | None = None
     decisions_digest: str | None = None
     """Of the new claims, and of `decisions.csv` as it was written. Format 1 has neither."""
+    unlike: tuple[str, ...] = ()
+    """The columns in which the batch differs from the certified claims. With any, nothing is approved."""
+    checks: dict[str, int] = {}
+    """For a playbook: how many claims wait for each check."""
+    referred: int | None = None
+    capacity: Capacity | None = None
+    referrals_digest: str | None = None
+
+    @classmethod
+    def of(cls, routed: pl.DataFrame, **fields: Any) -> "Routed":
+        approve, review = (int((routed["decision"] == word).sum()) for word in ("approve", "review"))
+        doubts = dict(routed["note"].drop_nulls().value_counts().sort("note").rows())
+        return cls(approve=approve, review=review, doubts=doubts, **fields)
 
 
 class Certificate(BaseModel):
@@ -69,10 +94,7 @@ class Certificate(BaseModel):
 
 
 def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: float | None) -> Certificate:
-    """Without a `max_error`, the limit follows the table's own rate."""
-    rate = limits.unpayable_rate(line)
-    max_error = limits.default(rate) if max_error is None else max_error
-    limits.check(max_error, rate, "past")
+    max_error = limits.chosen(max_error, limits.unpayable_rate(line))
     options, amount = manifest.settings.options(manifest.task_id), line.spec.amount
     played = pl.DataFrame(
         [
@@ -102,12 +124,28 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
             f"{run} has {len(failed):,} failed episodes; run its eval again to finish them."
         )
     distinct = played.unique("claim", keep="first")  # a duplicate row is no further evidence
-    stated, payable = distinct["stated"].to_numpy(), distinct["payable"].to_numpy()
-    threshold = certify.certify(stated, payable, max_error)
-    rate_in_test, needed = float(1 - payable.mean()), None
+    threshold = certify.certify(distinct["stated"].to_numpy(), distinct["payable"].to_numpy(), max_error)
     if threshold is not None:
-        limits.check(max_error, rate_in_test, "test")
-    elif rate_in_test > max_error:
+        limits.check(max_error, float(1 - distinct["payable"].to_numpy().mean()), "test")
+    return counted(
+        distinct,
+        line,
+        max_error,
+        threshold,
+        agent=manifest.settings.agent,
+        weights=manifest.settings.weights,
+        identity=manifest.identity,
+        unplayed=line.size("test") - len(played),
+    )
+
+
+def counted(
+    distinct: pl.DataFrame, line: TableLine, max_error: float, threshold: float | None, **fields: Any
+) -> Certificate:
+    """The certificate of a threshold, on claims that each have a `stated`, a `payable` and an `amount`."""
+    stated, payable = distinct["stated"].to_numpy(), distinct["payable"].to_numpy()
+    rate_in_test, amount, needed = float(1 - payable.mean()), line.spec.amount, None
+    if threshold is None and rate_in_test > max_error:
         needed = certify.claims_needed(stated, payable, max_error)
     approved = distinct.clear() if threshold is None else distinct.filter(pl.col("stated") > threshold)
     wrong = approved.filter(~pl.col("payable"))
@@ -120,15 +158,12 @@ def certificate_of(run: Path, manifest: Manifest, line: TableLine, max_error: fl
             unknown=approved["amount"].null_count(),
         )
     return Certificate(
-        agent=manifest.settings.agent,
-        weights=manifest.settings.weights,
-        identity=manifest.identity,
-        digest=manifest.digest,
+        **fields,
+        digest=line.digest,
         max_error=max_error,
-        unpayable_rate=rate,
+        unpayable_rate=limits.unpayable_rate(line),
         unpayable_rate_in_test=rate_in_test,
         claims=len(distinct),
-        unplayed=line.size("test") - len(played),
         threshold=threshold,
         approved=len(approved),
         wrongly_approved=len(wrong),

@@ -12,7 +12,7 @@ import numpy as np
 from mapie.risk_control.fwer_control import control_fwer
 from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from numpy.typing import NDArray
-from scipy.stats import binom, nbinom
+from scipy.stats import beta, binom, nbinom
 
 from claimcourt.world.world import Floats
 
@@ -37,6 +37,12 @@ def certify(stated: Floats, payable: Flags, max_error: float) -> float | None:
     thresholds = np.append(np.sort(stated)[::-1], 0.0)[_ranks(len(stated), max_error)]
     passed = _passing(*_above(thresholds, stated, payable), max_error)
     return float(thresholds[passed].min()) if len(passed) else None
+
+
+def bound(approved: int, errors: int) -> float:
+    """Clopper and Pearson's upper limit on the unpayable share, for a rule that was fixed beforehand."""
+    exact = beta.ppf(CONFIDENCE, errors + 1, approved - errors) if errors < approved else 1.0
+    return math.ceil(exact * 10_000) / 10_000
 
 
 def lowest_error(stated: Floats, payable: Flags) -> float | None:

@@ -9,6 +9,8 @@ _EVENT = re.compile(r"\b(received|reported|submitted|filed|opened|closed|created
 # `Claim No.` names a claim; `No. of days` and `Price index` describe it.
 _ID = re.compile(r"\b((gu|uu|u)?id\b|(no|nr|num|number|ref|reference|key)\W*$)|#$")
 _INDEX = re.compile(r"(index|idx|row|serial|unnamed:? ?\d*|column \d+)([. ]\(?\d+\)?)?")
+_CALENDAR = re.compile(r"\b(year|quarter|month|week|weekday|season)\b")
+_RATE = re.compile(r"amount|\b(per|last|past|prior|previous|cost|total|count|claims)\b")
 _CODE = re.compile(r"(code|\b(cd|zip))$")
 _MONEY = re.compile(
     r"amount|payout|payment|\b(amt|billed|charges?|claimed|costs?|estimate|loss|price|sum|total|value)\b"
@@ -18,6 +20,11 @@ _COUNT = re.compile(r"\b(count|claims|days|months|years?|hours?|number|no|ratio|
 
 def is_date(name: str) -> bool:
     return bool(_DATE.search(_words(name)) or (_EVENT.search(_words(name)) and not is_money(name)))
+
+
+def is_calendar(name: str) -> bool:
+    """`Month claimed` says when; `Months as customer` and `Claims last year` do not."""
+    return bool(_CALENDAR.search(_words(name)) or is_date(name)) and not _RATE.search(_words(name))
 
 
 def is_id(name: str) -> bool:

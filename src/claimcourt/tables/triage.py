@@ -15,9 +15,12 @@ from claimcourt.evaluation.evaluated import evaluated_agent
 from claimcourt.evaluation.manifest import Manifest
 from claimcourt.lines.table.line import TableLine
 from claimcourt.lines.table.store import CLAIM, TEST, read_rows
-from claimcourt.tables import output
+from claimcourt.tables import limits, output
+from claimcourt.tables.batch import Batch, as_csv, doubt_of_drift
 from claimcourt.tables.certificate import Certificate, Routed, certificate_of
-from claimcourt.tables.routing import NewClaims
+from claimcourt.tables.drift import unlike
+from claimcourt.tables.past import Past
+from claimcourt.tables.routing import route
 from claimcourt.tables.screening import screen
 from claimcourt.tables.sheet import Hints
 
@@ -41,12 +44,11 @@ def triage(
     run's agent itself, if no name loads it.
     """
     run, out = Path(run), Path(out)
-    if max_error is not None and not 0 < max_error < 1:
-        raise ClaimcourtError(f"--max-error is a share between 0 and 1, such as 0.05, and not {max_error:g}.")
+    limits.check_share(max_error)
     manifest = store.read_manifest(run)
     settings, line = manifest.settings, _table(run, manifest, task)
     _check_held_out(run, manifest, agent if isinstance(agent, str) else settings.located(run))
-    new = None if claims is None else NewClaims(Path(claims), line, hints or Hints())
+    new = None if claims is None else Batch(Path(claims), line.spec, Past.of(line), hints or Hints())
     output.check_free(out, new.digest if new else None)
     certificate, decisions = certificate_of(run, manifest, line, max_error), None
     if new:
@@ -56,12 +58,13 @@ def triage(
                 f"New claims would differ from those of {run} in {changed}; run eval again."
             )
         player = evaluated_agent(run, agent, base_url=base_url, request=request)
-        routed = new.route(player, options, certificate.threshold)
-        approve, decisions = int((routed["decision"] == "approve").sum()), new.as_csv(routed)
-        certificate.new_claims = Routed(
-            approve=approve,
-            review=len(routed) - approve,
-            doubts=dict(routed["note"].drop_nulls().value_counts().sort("note").rows()),
+        differing = unlike((profile, new.rows, None) for profile in new.past.profiles)
+        doubts = new.doubts().fill_null(doubt_of_drift(differing)) if differing else new.doubts()
+        routed = route(line.with_claims(new.rows), doubts.to_list(), player, options, certificate.threshold)
+        decisions = as_csv(new.with_routes(routed))
+        certificate.new_claims = Routed.of(
+            routed,
+            unlike=differing,
             notes=new.notes,
             claims_digest=new.digest,
             decisions_digest=output.digest(decisions),
@@ -81,13 +84,14 @@ def _table(run: Path, manifest: Manifest, task: str | Path | None) -> TableLine:
         raise ClaimcourtError(
             f"The rows or the spec in {line.folder} are not those of {run}; run eval again."
         )
-    if line.layout.format == 1:
-        _check_copies(line)
+    check_copies(line)
     return line
 
 
-def _check_copies(line: TableLine) -> None:
+def check_copies(line: TableLine) -> None:
     """Copies that the import missed lie on both sides of its split, and would each count as evidence."""
+    if line.layout.format > 1:
+        return
     columns = line.layout.columns
     rows = read_rows(line.folder, columns)
     sure = {name for name in columns if columns[name].unit or name == line.spec.amount}
@@ -95,7 +99,7 @@ def _check_copies(line: TableLine) -> None:
     if missed := pl.DataFrame({"found": found, CLAIM: rows[CLAIM]}).n_unique() - found.n_unique():
         raise ClaimcourtError(
             f"An earlier version of the import took {missed:,} copies in {line.folder} for distinct claims; "
-            "import the table again, then run eval again."
+            "import the table again, then run eval or fit again."
         )
 
 

@@ -1,6 +1,6 @@
 """The moves that a desk offers a visitor."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from claimcourt.agents.game import Game
 from claimcourt.evaluation.manifest import TABLE
@@ -41,9 +41,10 @@ class Offer(NamedTuple):
     @property
     def cost(self) -> float | None:
         if self.game.episode.line.name == TABLE:
-            from claimcourt.lines.table.case import prices  # here, since tables are an extra
+            from claimcourt.lines.table.line import TableLine  # here, since tables are an extra
 
-            return prices().check
+            costs = cast(TableLine, self.game.episode.line).costs
+            return costs.checks[self.choice.check] / costs.point if self.choice.check else None
         plan = self.game.episode.case.plan
         return plan.world.costs.get(self.choice.check or "") if plan else None
 

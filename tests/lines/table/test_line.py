@@ -79,7 +79,7 @@ def test_the_digest_follows_what_is_shown_and_not_comments(folder):
         (("town", "Score"), "'Score' twice"),
         (("intake", "intakes"), "'intakes' is not a known name"),
         (("format = 1", 'format = 1\namount = "Town"'), "not numbers"),
-        (("format = 1", "format = 2"), "format"),
+        (("format = 1", "format = 3"), "format"),
     ],
 )
 def test_a_mistake_in_the_spec_is_named(folder, edit, message):

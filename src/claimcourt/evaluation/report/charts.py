@@ -27,6 +27,7 @@ class Plot:
     x_name: str
     y_name: str
     y_ticks: Ticks = field(default_factory=lambda: PERCENT)
+    x_ticks: Ticks = field(default_factory=lambda: PERCENT)
     marks: list[Markup] = field(default_factory=list)
 
     def line(self, xs: ArrayLike, ys: ArrayLike, kind: str) -> None:
@@ -39,7 +40,7 @@ class Plot:
 
     def svg(self) -> Markup:
         frame = Plot(self.title, self.x_name, self.y_name)
-        for at, text in PERCENT:
+        for at, text in self.x_ticks:
             frame.line([at, at], [0, 1], "grid")
             frame.marks.append(_text(text, f"translate({_x(at)} {_BOTTOM + 18})"))
         for at, text in self.y_ticks:

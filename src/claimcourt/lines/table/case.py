@@ -1,52 +1,36 @@
 """Working one row of a table: opening its columns, and settling the decision."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from claimcourt.errors import unknown
-from claimcourt.lines import decisions
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.checks import RunCheck
-from claimcourt.lines.fraud.line import FraudLine
+from claimcourt.lines.decisions import DECIDED, UNDECIDED, Approve
 from claimcourt.lines.observation import Observation
+from claimcourt.lines.table.costs import DECISIONS, Costs
 from claimcourt.lines.table.spec import Spec
 from claimcourt.lines.table.store import Column
 from claimcourt.lines.types import Case, Move, Settlement, illegal
-from claimcourt.world.book import Book
 
 Cell = str | float | datetime | None
-
-
-class Prices(NamedTuple):
-    book: Book
-    causes: tuple[int, int]
-    """Those of the book that stand for a claim that is not payable, and for one that is."""
-    check: float
-    payoffs: dict[str, tuple[float, float]]
-    """What each decision earns under these two."""
-
-
-@cache
-def prices() -> Prices:
-    """Those of the fraud book, without its rings."""
-    book = FraudLine().book
-    fraud, honest = map(list(book.causes).index, ("staged_accident", "honest"))
-    payoffs = {name: (d.payoff[fraud], d.payoff[honest]) for name, d in book.decisions.items()}
-    return Prices(book, (fraud, honest), min(check.cost for check in book.checks.values()), payoffs)
 
 
 @dataclass(eq=False, kw_only=True)
 class TableCase(Case):
     spec: Spec
+    costs: Costs
+    losses: Sequence[Sequence[float]]
+    """What each of `DECISIONS` costs on this claim, if it is unpayable and if it is payable."""
     columns: Mapping[str, Column]
     brief: bool
     row: int
     """Its place in `TableLine.rows`."""
     cells: Mapping[str, Cell]
     checked: set[str] = field(default_factory=set)
+    spent: float = 0.0
 
     def intake(self) -> str:
         return self._text(self.spec.intake) or "A claim."
@@ -57,11 +41,22 @@ class TableCase(Case):
             return illegal(unknown("check", call.check, self.spec.checks))
         message = "Nothing new." if call.check in self.checked else self._text(self.spec.checks[call.check])
         self.checked.add(call.check)
-        return Move(message, prices().check)
+        self.spent += self.costs.checks[call.check]
+        return Move(message, self.costs.checks[call.check] / self.costs.point)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
-        book, cause = prices().book, prices().causes[self.payable]
-        return decisions.settle(book, cause, self.ground_truth, call)._replace(payoffs=())
+        name = call.name if call else None
+        loss = self.losses[DECISIONS.index(name)][self.payable] if name else max(map(max, self.losses))
+        saved = self.losses[0][self.payable] - loss - self.spent
+        return Settlement(
+            DECIDED if name else UNDECIDED,
+            name,
+            approves=name == Approve.name,
+            right=name == self.ground_truth,
+            payoff=0.0 - loss / self.costs.point,
+            payoffs=(),
+            components={"money_saved": saved} if self.costs.review else {},
+        )
 
     def observe(self, fields: dict[str, Any]) -> Observation:
         return Observation(**fields)

@@ -15,7 +15,8 @@ from claimcourt.lines import decisions
 from claimcourt.lines.actions import Name, Tool
 from claimcourt.lines.checks import RunCheck, choice
 from claimcourt.lines.options import Detail, Options, Scheme, Split
-from claimcourt.lines.table.case import TableCase, prices
+from claimcourt.lines.table.case import TableCase
+from claimcourt.lines.table.costs import DECISIONS, Costs
 from claimcourt.lines.table.spec import read_spec
 from claimcourt.lines.table.store import CLAIM, PAYABLE, ROWS, TEST, read_layout, read_rows
 from claimcourt.lines.types import Choice, Line, Task
@@ -37,6 +38,8 @@ class TableLine(Line):
         self.spec = spec = read_spec(Path(folder), self.layout)
         self.rows = read_rows(self.folder, spec.used)
         self._trains = int((~self.rows[TEST]).sum())
+        self.costs = Costs.of(spec, self.rows.head(self._trains))
+        self._amounts = self.costs.amounts(self.rows)
         self._data = hashlib.sha256((self.folder / ROWS).read_bytes()).digest()
         steps = len(spec.checks) + _SPARE_STEPS
         task = Task(task_id or self.folder.name, "A claim from an imported table.", steps)
@@ -56,12 +59,18 @@ class TableLine(Line):
         numbers = pl.int_range(pl.len()) + self.rows.height
         claims = claims.with_columns(**{PAYABLE: pl.lit(False), TEST: pl.lit(True), CLAIM: numbers})
         line.rows = pl.concat([self.rows.head(self._trains), claims], how="diagonal")
+        line._amounts = self.costs.amounts(line.rows)
         return line
 
     def size(self, split: Split) -> int:
         if split == "shift":
             raise ClaimcourtError("An imported table has the splits train and test, and no shift.")
         return self._trains if split == "train" else self.rows.height - self._trains
+
+    def distinct(self, split: Split) -> pl.DataFrame:
+        """A split's claims, without their copies."""
+        rows = self.rows.slice(self._trains * (split == "test"), self.size(split))
+        return rows.unique(CLAIM, keep="first", maintain_order=True)
 
     def deal(self, options: Options, seed: int) -> TableCase:
         # A table has no more claims to keep private, so a salt only starts the deal at another row.
@@ -75,6 +84,8 @@ class TableLine(Line):
             payable=cells[PAYABLE],
             ground_truth=(decisions.Approve if cells[PAYABLE] else decisions.Deny).name,
             spec=self.spec,
+            costs=self.costs,
+            losses=self.costs.losses(self._amounts[row : row + 1])[0].tolist(),
             columns=self.layout.columns,
             brief=options.detail == "brief",
             row=row,
@@ -85,7 +96,7 @@ class TableLine(Line):
         return "proper", "matrix", "accuracy", "training"
 
     def instructions(self, detail: Detail) -> str:
-        spec, cost, payoffs = self.spec, prices().check, prices().payoffs
+        spec, costs = self.spec, self.costs
         if detail == "brief":
             return "\n".join(["Decide the claim and say how sure you are.", *self._legend()])
         share = self.rows[PAYABLE].head(self._trains).sum() / self._trains
@@ -93,13 +104,10 @@ class TableLine(Line):
             [
                 "Decide this claim as the insurer's own adjusters did, and say how sure you are. "
                 f"They paid {share:.0%} of past claims.",
-                *(
-                    f"{name} earns {paid:+g} if the claim is payable and {unpaid:+g} if it is not."
-                    for name, (unpaid, paid) in payoffs.items()
-                ),
+                *self._stakes(),
                 "The squared error of your confidence is taken off, so state what you really believe.",
                 *(
-                    f"The check {check} costs {cost:g} and shows {', '.join(names)}."
+                    f"The check {check} costs {costs.checks[check]:.15g} and shows {', '.join(names)}."
                     for check, names in spec.checks.items()
                 ),
             ]
@@ -113,6 +121,19 @@ class TableLine(Line):
         parts = {"Claim": self.spec.intake, **self.spec.checks}
         return [f"{part}: {'|'.join(names)}" for part, names in parts.items() if names]
 
+    def _stakes(self) -> list[str]:
+        costs = self.costs
+        if costs.review:
+            amount = f"its {costs.amount}" if costs.amount else f"{costs.default_amount:.15g}"
+            return [
+                f"Approving a claim that is not payable costs {amount}. A person reviews any claim that you "
+                f"deny or escalate, which costs {costs.review:.15g}. That much money is one point of reward."
+            ]
+        return [
+            f"{name} earns {-paid:+g} if the claim is payable and {-unpaid:+g} if it is not."
+            for name, (unpaid, paid) in sorted(zip(DECISIONS, costs.decisions, strict=True))
+        ]
+
     @cached_property
     def menu(self) -> Sequence[Choice]:
         # A letter is one token, which a name of the user's need not be.
@@ -121,6 +142,11 @@ class TableLine(Line):
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self._data + self.spec.terms.encode()).hexdigest()[:16]
+
+    @property
+    def rows_digest(self) -> str:
+        """Identifies the import, whatever its spec."""
+        return self._data.hex()[:16]
 
     def _opaque(self, value: object) -> str:
         data = str(value).encode(errors="replace")

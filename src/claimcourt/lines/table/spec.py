@@ -17,15 +17,29 @@ from claimcourt.lines.table.store import Layout
 
 SPEC = "spec.toml"
 MAX_CHECKS = 26
+MAX_MONEY = 1e15
+
+
+class Money(BaseModel):
+    """With these prices, a wrong payment costs the claim's amount."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    review: Annotated[float, Field(gt=0, lt=MAX_MONEY)]
+    checks: dict[Name, Annotated[float, Field(ge=0, lt=MAX_MONEY)]] = {}
+    default_amount: Annotated[float, Field(gt=0, lt=MAX_MONEY)] | None = None
+    """For a claim with no amount. Without it, such a claim counts as an average one."""
 
 
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Literal[1]
+    format: Literal[1, 2]
+    """Format 2 added `money`."""
     amount: str | None = None
     intake: tuple[str, ...] = ()
     checks: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = Field({}, max_length=MAX_CHECKS)
+    money: Money | None = None
 
     @property
     def shown(self) -> list[str]:
@@ -39,8 +53,8 @@ class Spec(BaseModel):
     @property
     def terms(self) -> str:
         """What a table's digest takes from its spec. A new field counts only once it is set, or every
-        stored run would lose its table. The amount changes nothing that an agent sees."""
-        chosen = self.model_dump(exclude_defaults=True).keys() - {"amount"}
+        stored run would lose its table. The amount changes no score unless there is `money`."""
+        chosen = self.model_dump(exclude_defaults=True).keys() - (set() if self.money else {"amount"})
         return self.model_dump_json(include={"format", "intake", "checks", *chosen})
 
 
@@ -66,14 +80,32 @@ def read_spec(folder: Path, layout: Layout) -> Spec:
         raise ClaimcourtError(f"{subject} lists {quoted(twice[0])} twice; put it at intake or in one check.")
     if spec.amount and layout.columns[spec.amount].kind != "number":
         raise ClaimcourtError(f"{subject} takes its amount from {quoted(spec.amount)}, which is not numbers.")
+    if spec.money:
+        _check_money(spec, spec.money, subject)
     return spec
+
+
+def _check_money(spec: Spec, money: Money, subject: str) -> None:
+    if strays := [check for check in money.checks if check not in spec.checks]:
+        raise ClaimcourtError(f"{subject} prices {quoted(strays[0])}, which is not under [checks].")
+    if free := [check for check in spec.checks if check not in money.checks]:
+        raise ClaimcourtError(f"{subject} has no price for the check {free[0]}; add it under [money.checks].")
+    if not (spec.amount or money.default_amount):
+        raise ClaimcourtError(
+            f"{subject} asks for money, so it needs an amount column, or a default_amount under [money]."
+        )
+    if spec.amount and spec.amount not in spec.intake:
+        raise ClaimcourtError(
+            f"{subject} prices each claim by {quoted(spec.amount)}, so list that under intake. If it is not "
+            'known when a claim arrives, set amount = "" and give a default_amount under [money].'
+        )
 
 
 def spec_text(intake: Iterable[str], left_out: Mapping[str, str], amount: str | None) -> str:
     string = partial(json.dumps, ensure_ascii=False)
     lines = [
         "# What an agent sees of each claim. Edit this file freely: there is no need to import again.",
-        "format = 1",
+        "format = 2",
         "",
         "# The column in which `claimcourt triage` counts the money wrongly approved.",
         f"amount = {string(amount or '')}",
@@ -87,6 +119,11 @@ def spec_text(intake: Iterable[str], left_out: Mapping[str, str], amount: str | 
         "# Shown only to an agent that asks, at the price of a check. Move columns here from intake:",
         '# history = ["Earlier claims", "Policy start"]',
         "[checks]",
+        "",
+        "# To count in money, say what a person's review and each check cost, in the amount's currency:",
+        "# [money]",
+        "# review = 5000",
+        "# checks = { history = 200 }",
     ]
     return "\n".join(lines) + "\n"
 

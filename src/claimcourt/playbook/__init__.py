@@ -1,0 +1,1 @@
+"""A playbook: a policy fitted to a table, with its certificate, stored in a folder and used on new claims."""

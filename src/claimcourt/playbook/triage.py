@@ -1,0 +1,130 @@
+"""New claims by a stored playbook: the next check to buy on each, or else its decision, with the reasons."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from claimcourt.errors import ClaimcourtError
+from claimcourt.playbook.folder import Model, read_playbook
+from claimcourt.playbook.ranking import at_stake, by_expected_loss, expected_loss, listed, read_capacity
+from claimcourt.playbook.reasons import reasons
+from claimcourt.playbook.trial import APPROVE
+from claimcourt.policy.features import checks_of
+from claimcourt.policy.planner import STOP
+from claimcourt.policy.policy import Played, decide, payable
+from claimcourt.policy.stored import Flags
+from claimcourt.policy.strategies import Route
+from claimcourt.tables import output
+from claimcourt.tables.batch import Batch, as_csv, doubt_of_drift
+from claimcourt.tables.certificate import Certificate, Routed
+from claimcourt.tables.drift import Profile, unlike
+from claimcourt.tables.sheet import Hints
+
+_UNASKED = "an answer that the playbook did not ask for speaks against it"
+_LISTED = "it is on the referral list"
+
+
+def triage(
+    playbook: str | Path,
+    out: str | Path,
+    *,
+    claims: str | Path | None = None,
+    capacity: str | float | None = None,
+    hints: Hints | None = None,
+) -> Certificate:
+    """Route new `claims` by the folder that `fit` wrote. `capacity` is by default that of the fit."""
+    out, share = Path(out), None if capacity is None else read_capacity(capacity)
+    if share and claims is None:
+        raise ClaimcourtError("--capacity ranks new claims; name their table with --claims.")
+    stored, model = read_playbook(playbook)
+    certificate, policy = stored.certificate, model.policy
+    batch = None if claims is None else Batch(Path(claims), policy.spec, model.past, hints or Hints())
+    output.check_free(out, batch.digest if batch else None)
+    if not batch:
+        output.write(out, certificate, None)
+        return certificate
+
+    answered = _answered(batch, model)
+    played = policy.play(batch.rows, answered)
+    differing = unlike(_compared(batch, model, played.route))
+    routed = _routed(batch, model, played, answered, certificate.threshold, differing)
+    share = share or (stored.capacity.share if stored.capacity else None)
+    order = by_expected_loss(routed["probability"].to_numpy(), at_stake(policy, batch.rows))
+    referred = order[: listed(share, len(order)) if share else 0]
+    taken = pl.int_range(pl.len()).is_in(referred.tolist()) & (pl.col("decision") == "approve")
+    routed = routed.with_columns(
+        decision=pl.when(taken).then(pl.lit("review")).otherwise("decision"),
+        note=pl.when(taken).then(pl.lit(_LISTED)).otherwise("note"),
+    )
+    table = batch.with_routes(routed)
+    decisions, referrals = as_csv(table), as_csv(table[referred]) if share else None
+    certificate.new_claims = Routed.of(
+        routed,
+        notes=batch.notes,
+        unlike=differing,
+        checks=dict(routed["next_check"].drop_nulls().value_counts().sort("next_check").rows()),
+        referred=len(referred) if share else None,
+        capacity=model.ranking.at(share) if share else None,
+        claims_digest=batch.digest,
+        decisions_digest=output.digest(decisions),
+        referrals_digest=referrals and output.digest(referrals),
+    )
+    output.write(out, certificate, decisions, referrals)
+    return certificate
+
+
+def _answered(batch: Batch, model: Model) -> Flags:
+    """By claim and check. Anything typed in its columns counts, so a dash can say that it found nothing."""
+    filled = [
+        batch.typed.select(pl.any_horizontal(pl.col(columns).str.strip_chars() != "")).to_series().to_numpy()
+        for columns in model.policy.spec.checks.values()
+    ]
+    return np.array(filled, bool).reshape(-1, batch.rows.height).T
+
+
+def _compared(batch: Batch, model: Model, route: Route) -> Iterator[tuple[Profile, pl.DataFrame, int | None]]:
+    """A check is bought on chosen claims, so it is compared on those, at the steps that all have passed."""
+    spec, waiting = model.policy.spec, route.wanted != STOP
+    passed = int((route.steps[waiting] >= 0).sum(axis=1).min(initial=len(spec.checks)))
+    bought = dict(zip(spec.checks, ((route.steps >= 0) & (route.steps < passed)).T, strict=True))
+    for profile in model.past.profiles:
+        if checks := checks_of(spec, profile.columns):
+            yield profile, batch.rows.select(profile.columns).filter(bought[checks[0]]), passed
+        else:
+            yield profile, batch.rows, None
+
+
+def _routed(
+    batch: Batch, model: Model, played: Played, answered: Flags, threshold: float | None, differing: list[str]
+) -> pl.DataFrame:
+    policy, route = model.policy, played.route
+    checks, costs = policy.spec.checks, policy.costs
+    stated, amounts, waiting = payable(route.log_odds), costs.amounts(batch.rows), route.wanted != STOP
+    approves = (decide(costs, amounts, stated) == APPROVE) & (
+        stated > (1.0 if threshold is None else threshold)
+    )
+    unasked = approves & ~waiting & (decide(costs, amounts, payable(played.with_all)) != APPROVE)
+    where = {
+        name: rows for columns, rows in zip(checks.values(), answered.T, strict=True) for name in columns
+    }
+    note = pl.coalesce(
+        batch.doubts(where),
+        pl.lit(doubt_of_drift(differing) if differing else None, pl.String),
+        pl.when(pl.Series(unasked)).then(pl.lit(_UNASKED)),
+    )
+    # A claim that goes to a person whatever its checks show is not worth checking.
+    is_checked = note.is_null() & pl.Series(waiting)
+    decision = (
+        pl.when(note.is_null() & pl.Series(approves)).then(pl.lit("approve")).otherwise(pl.lit("review"))
+    )
+    stakes = at_stake(policy, batch.rows)
+    return pl.select(
+        probability=stated,
+        decision=pl.when(is_checked).then(pl.lit("check")).otherwise(decision),
+        next_check=pl.when(is_checked).then(pl.Series([*checks, None], dtype=pl.String).gather(route.wanted)),
+        expected_loss=pl.lit(None) if stakes is None else expected_loss(stated, stakes).round(2),
+        reasons=reasons(policy, played, batch.typed, batch.rows),
+        note=note,
+    )
