@@ -1,11 +1,13 @@
 """Tiny random models with a real tokenizer, saved as folders."""
 
+from collections import Counter
 from functools import cache
 from tempfile import TemporaryDirectory, mkdtemp
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
+from claimcourt.agents.local.model import body_of
 from claimcourt.training.recipe import CPU_MODEL
 
 _FOLDER = TemporaryDirectory()
@@ -32,3 +34,54 @@ def tiny(architecture="llama", **changes):
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+HYBRIDS = {
+    "qwen3_5_text": {
+        "layer_types": ("linear_attention", "full_attention", "linear_attention"),
+        "head_dim": 16,
+        **{f"linear_{part}_head_dim": 8 for part in ("key", "value")},
+        **{f"linear_num_{part}_heads": 2 for part in ("key", "value")},
+    },
+    "lfm2": {"layer_types": ("conv", "full_attention", "conv"), "block_auto_adjust_ff_dim": False},
+    "granitemoehybrid": {
+        "layer_types": ("linear_attention", "full_attention", "linear_attention"),
+        "num_local_experts": 0,
+        "shared_intermediate_size": 64,
+        "mamba_n_heads": 4,
+        "mamba_d_state": 8,
+        "mamba_chunk_size": 16,
+        "logits_scaling": 3.0,
+    },
+}
+FAMILIES = HYBRIDS | {
+    "llama": {},
+    "qwen2": {},
+    "gpt2": {},
+    "gemma3_text": {
+        "layer_types": ("sliding_attention", "full_attention", "sliding_attention"),
+        "sliding_window": 12,
+        "head_dim": 16,
+        "final_logit_softcapping": 5.0,
+    },
+    "granite": {"logits_scaling": 8.0, "embedding_multiplier": 12.0, "residual_multiplier": 0.3},
+    "phi3": {"sliding_window": 262_144, "partial_rotary_factor": 0.75},  # as Phi-4-mini
+}
+"""What sets each architecture apart, with windows short enough to matter."""
+
+
+def built(architecture, **changes):
+    """In memory only, with three blocks and a small vocabulary."""
+    settings = _SHAPE | {"num_hidden_layers": 3, "vocab_size": 128} | FAMILIES.get(architecture, {}) | changes
+    settings = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
+    torch.manual_seed(0)
+    return AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **settings)).eval()
+
+
+def count_tokens(model):
+    """From now on, how many tokens pass through each linear map of its blocks."""
+    read = Counter()
+    for module in body_of(model).modules():
+        if isinstance(module, torch.nn.Linear):
+            module.register_forward_hook(lambda linear, _, out: read.update({linear: out.shape[:-1].numel()}))
+    return read

@@ -1,17 +1,24 @@
 import errno
 import os
+from importlib.resources import files
+from random import Random
+from shutil import copytree
 
 import pytest
 import torch
 from bitsandbytes.nn import modules as four_bit
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from claimcourt import ClaimcourtError
+from claimcourt.agents import baselines
+from claimcourt.agents.conversation import Conversation
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import Card
 from claimcourt.training import adapter
+from claimcourt.training.imitation import demonstrate
 from claimcourt.training.merge import merge
+from tests.games import games
 from tests.models import tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
@@ -63,3 +70,35 @@ def test_a_4_bit_model_that_has_played_learns_the_same_with_avx512_bf16(monkeypa
         return torch.cat([weight.grad.ravel() for weight in model.parameters() if weight.requires_grad])
 
     assert torch.equal(gradient(True), gradient(False))
+
+
+def thinking(template, tmp_path, **card):
+    """An adapter in free mode, on a model with one of the real chat templates that TRL ships."""
+    base = copytree(tiny("qwen2"), tmp_path / "base")
+    (base / "chat_template.jinja").write_bytes(
+        (files("trl") / f"chat_templates/{template}.jinja").read_bytes()
+    )
+    model = adapter.attach(models.load(str(base))[0], rank=4, layers=1)
+    adapter.save(model, Card(detail="brief", mode="free", **card), tmp_path / "run")
+    merge(tmp_path / "run", tmp_path / "merged")
+    return LocalAgent.load(str(tmp_path / "run")), AutoTokenizer.from_pretrained(tmp_path / "merged")
+
+
+@pytest.mark.parametrize("template", ["qwen3", "qwen3_thinking_2507"])
+def test_a_merged_thinking_model_is_served_the_closed_thoughts_that_it_was_trained_on(template, tmp_path):
+    agent, served = thinking(template, tmp_path)
+    (game,), (twin,) = games([0], detail="brief"), games([0], detail="brief")
+    ids, chosen, _ = demonstrate(game, agent.voice, baselines.reference, Random(0))
+    *replies, last, _ = served.decode([ids[place] for place in chosen]).split("<|im_end|>")
+    conversation = Conversation(twin)
+    for reply in replies:
+        conversation.reply(reply)
+    prompt = served.apply_chat_template(conversation.messages, tokenize=False, add_generation_prompt=True)
+    assert replies and prompt.endswith("<think>\n\n</think>\n\n")
+    assert served.decode(ids).startswith(prompt + last)
+
+
+def test_an_adapter_of_format_1_keeps_the_template_that_it_was_trained_in(tmp_path):
+    agent, served = thinking("qwen3", tmp_path, format=1)
+    assert agent.tokenizer.chat_template == served.chat_template
+    assert served.chat_template == (tmp_path / "base" / "chat_template.jinja").read_text()

@@ -6,7 +6,9 @@ from pathlib import Path
 from peft import PeftModel
 
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.background import Background
 from claimcourt.agents.local.card import CARD, Card, read_card
+from claimcourt.agents.local.template import without_thinking
 from claimcourt.errors import ClaimcourtError
 from claimcourt.saving import staged
 
@@ -18,6 +20,8 @@ def merge(folder: Path, out: Path) -> Card:
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise ClaimcourtError(f"{out} is not an empty folder; choose a new --out.")
     base, tokenizer = models.load_base(str(folder), qlora=card.qlora)
+    if card.mode == "free" and not Background(folder, card).learned_while_thinking:
+        tokenizer = without_thinking(tokenizer)
     if card.qlora:
         # The adapter was fitted to the rounded weights. They are widened first, or the sum would be rounded.
         logging.getLogger("transformers.integrations.bitsandbytes").setLevel(logging.ERROR)

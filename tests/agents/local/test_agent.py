@@ -1,46 +1,54 @@
 from random import Random
+from unittest.mock import patch
 
 import pytest
 import torch
+from transformers import AutoTokenizer
 
 from claimcourt import ClaimcourtError
 from claimcourt.agents import baselines
 from claimcourt.agents.conversation import Conversation
-from claimcourt.agents.local import sharing
+from claimcourt.agents.local import free
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.reader import ROOT, Reader
 from claimcourt.agents.local.rollout import Rollout
+from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.agents.registry import load_agent
 from tests.games import games
-from tests.models import tiny
+from tests.models import built, count_tokens, tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
 
 
-@pytest.mark.parametrize("architecture", ["llama", "qwen2", "gpt2"])
-def test_a_tree_read_in_pieces_gives_the_models_own_logits(architecture, monkeypatch):
-    monkeypatch.setattr(sharing, "_CPU", sharing._Sizes(chunk=37, block=11, waste=20))
-    agent, dice = LocalAgent.load(tiny(architecture)), Random(0)
-    assert agent.shares
-    shared, plain, nodes = agent.reader(), Reader(agent.model), [ROOT]
-    for _ in range(4):
-        for _ in range(8):
-            parent, tail = dice.choice(nodes), [dice.randrange(3) for _ in range(dice.randint(1, 15))]
-            nodes.append(shared.extend(parent, tail))
-            plain.extend(parent, tail)
-        with torch.no_grad():
-            torch.testing.assert_close(shared.log_probs(nodes[1:], None), plain.log_probs(nodes[1:], None))
-
-
 @pytest.mark.parametrize(
-    ("architecture", "changes"), [("mistral", {"sliding_window": 16}), ("granite", {"logits_scaling": 8.0})]
+    ("architecture", "mode"),
+    [("qwen3_5_text", "menu"), ("lfm2", "free"), ("gemma3_text", "menu"), ("gemma2", "menu")],
 )
-def test_an_architecture_that_cannot_share_says_so_and_still_plays(architecture, changes, caplog):
-    agent = LocalAgent.load(tiny(architecture, **changes))
-    assert "plain path" in caplog.text
-    assert [game.observation.status for game in agent.play(games(range(2), detail="brief"))] == [
-        "decided"
-    ] * 2
+def test_play_reads_no_token_twice(architecture, mode, monkeypatch):
+    monkeypatch.setattr(free, "MAX_REPLY_TOKENS", 4)
+    tokenizer = AutoTokenizer.from_pretrained(tiny())
+    agent = LocalAgent(built(architecture, vocab_size=len(tokenizer)), tokenizer, mode)
+    read = count_tokens(agent.model)
+    played = list(agent.play(games(range(2), detail="brief")))
+    assert 0 < max(read.values()) <= sum(game.prompt_tokens + game.completion_tokens for game in played)
+
+
+def test_games_go_on_fewer_at_a_time_when_memory_runs_out():
+    def turns(agent):
+        return {game.episode.seed: game.turns for game in agent.play(games(range(6), detail="brief"))}
+
+    agent, calls = LocalAgent.load(tiny()), []
+    roomy = turns(agent)
+    original = SharedReader.log_probs
+
+    def crowded(reader, nodes, *arguments):
+        calls.append(len(nodes))
+        if len(calls) > 2 and len(nodes) > 2:
+            raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GiB)")
+        return original(reader, nodes, *arguments)
+
+    with patch.object(SharedReader, "log_probs", crowded):
+        assert turns(agent) == roomy
+    assert calls[0] == 6 and calls[-1] == 1
 
 
 def test_bf16_shares_prefixes_too(monkeypatch):

@@ -1,6 +1,6 @@
 """The `hf:` agent."""
 
-import logging
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -14,13 +14,13 @@ from claimcourt.agents.local import model as models
 from claimcourt.agents.local.background import Background
 from claimcourt.agents.local.card import Mode, Prompt, read_card
 from claimcourt.agents.local.free import FreeVoice
-from claimcourt.agents.local.memory import within_memory
+from claimcourt.agents.local.memory import Attempt, within_memory
 from claimcourt.agents.local.notes import NotesVoice, NoteTaker, takes_notes
 from claimcourt.agents.local.quotes import QuotesVoice
 from claimcourt.agents.local.reader import Reader
+from claimcourt.agents.local.readers import Readers
 from claimcourt.agents.local.rollout import Rollout, play
-from claimcourt.agents.local.sharing import SharedReader, is_faithful
-from claimcourt.agents.local.trunk import Trunk
+from claimcourt.agents.local.template import without_thinking
 from claimcourt.agents.local.voices import MenuVoice, Voice
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
@@ -29,7 +29,6 @@ KEPT_TOKENS = 8192
 """What one batch has read serves the next, up to this size. In `brief` that soon covers most claims."""
 
 _VOICES = {"menu": MenuVoice, "notes": NotesVoice, "quotes": QuotesVoice, "free": FreeVoice}
-_log = logging.getLogger(__name__)
 
 
 class LocalAgent:
@@ -43,16 +42,14 @@ class LocalAgent:
         batch: int | None = None,
         background: Background | None = None,
     ) -> None:
+        if mode == "free" and not (background and background.learned_while_thinking):
+            tokenizer = without_thinking(tokenizer)
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
         self._background = background
         self.voice: Voice = _VOICES[mode](tokenizer, cache(self._trained))
-        self.shares = is_faithful(SharedReader(model))
-        trunk = Trunk.of(model) if self.shares else None
-        self._trunk = trunk if trunk and is_faithful(trunk.reader()) else None
-        if not self.shares:
-            _log.warning(
-                "%s cannot share prefixes, so it takes the slower plain path.", model.config.model_type
-            )
+        self.readers = Readers(model)
+        self.shares = self.readers.shares
+        self._most_games = sys.maxsize
 
     @classmethod
     @within_memory()
@@ -75,12 +72,10 @@ class LocalAgent:
 
     def reader(self) -> Reader:
         """A fresh one. What it has read is stale as soon as the weights change."""
-        if self._trunk:
-            return self._trunk.reader()
-        return SharedReader(self.model) if self.shares else Reader(self.model)
+        return self.readers()
 
     def capacity(self, line: Line, detail: Detail) -> int:
-        """How many episodes to hold at once with gradients: a few gigabytes for the default models."""
+        """How many episodes at once keep the processor busy. A reader sees to it that their tokens fit."""
         short = self.mode != "free" and (detail == "brief" or (self.mode == "notes" and line.questions))
         device = self.model.device
         room = torch.cuda.get_device_properties(device).total_memory // 20e9 if device.type == "cuda" else 1
@@ -98,6 +93,10 @@ class LocalAgent:
             size = self._batch or 2 * self.capacity(first.episode.line, first.episode.options.detail)
             if self.mode == "notes" and takes_notes(first) and not self._batch:
                 size //= 8  # reading fills a pass with few games, and none is stored until it ends
+            size = min(size, self._most_games)
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
-            with within_memory():
-                yield from (rollout.game for rollout in play(reader, rollouts, 0, self.note_taker()))
+            while batch := [rollout for rollout in rollouts if rollout.ask][: self._most_games]:
+                with within_memory(), Attempt(last=len(batch) == 1) as attempt:
+                    yield from (rollout.game for rollout in play(reader, batch, 0, self.note_taker()))
+                if attempt.failed:  # the games go on from where they are, fewer at a time
+                    self._most_games, reader = len(batch) // 2, self.reader()

@@ -34,6 +34,8 @@ class Background:
             self._editions = dict.fromkeys(
                 json.loads((folder / "recipe.json").read_bytes())["digests"].values(), 1
             )
+        self.learned_while_thinking = card.format == 1 and card.mode == "free"
+        """Whether it was trained in its base model's chat template as that stands."""
         self._warned: set[str] = set()
 
     def prompt(self, line: Line, voice: Voice) -> Prompt | None:

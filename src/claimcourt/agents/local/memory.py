@@ -1,7 +1,9 @@
-"""Running out of memory, told in a sentence."""
+"""How many tokens fit in memory, and running out of it, told in a sentence."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -17,25 +19,77 @@ _ADVICE = (
 )
 
 
+@dataclass
+class Limits:
+    """In tokens. The readers of one model share them, and lower them whenever memory runs out."""
+
+    forward: int
+    """In one forward pass."""
+    backward: int = sys.maxsize
+    """Whose activations are held together for a backward pass."""
+
+    @classmethod
+    def on(cls, device: torch.device) -> "Limits":
+        return cls(1024 if device.type == "cpu" else 16_384)
+
+
+def free_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + cached
+    free = min(psutil.virtual_memory().available, _container()[0])
+    if device.type == "mps":  # it has the machine's own memory, but may not take all of it
+        free = min(free, torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory())
+    return int(free)
+
+
 def check_headroom() -> None:
-    """Stop while there is still room to say why. The kernel would kill the process in silence."""
-    if psutil.virtual_memory().available < HEADROOM or _container_is_full():
-        raise ClaimcourtError(_ADVICE)
+    """Raise while there is still room to do something about it. The kernel would kill the process."""
+    free, limit = _container()
+    if psutil.virtual_memory().available < HEADROOM or free < min(HEADROOM, limit // 16):
+        raise torch.OutOfMemoryError
 
 
-def _container_is_full() -> bool:
-    """By the limit of cgroup v2, which psutil does not see. Cached files make way, so do not count."""
+def _container() -> tuple[int, int]:
+    """What is free under cgroup v2's limit, which psutil does not see, and that limit."""
     try:
         limit = int((CGROUP / "memory.max").read_text())
         used = dict(map(str.split, (CGROUP / "memory.stat").read_text().splitlines()))
-        return limit - int(used["anon"]) - int(used["shmem"]) < min(HEADROOM, limit // 16)
+        return limit - int(used["anon"]) - int(used["shmem"]), limit  # cached files make way
     except (OSError, ValueError, KeyError):  # no container, or one whose limit is the word "max"
-        return False
+        return sys.maxsize, sys.maxsize
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA's own allocator has a class for it. The others are cuBLAS, Apple's GPU and the CPU."""
+    signs = ("CUBLAS_STATUS_ALLOC_FAILED", "out of memory", "DefaultCPUAllocator")
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+
+
+class Attempt:
+    """`with Attempt() as attempt:` swallows running out of memory, unless it is the `last`.
+
+    Try again after the block and not in a handler, where the traceback still holds the tensors.
+    """
+
+    failed = False
+
+    def __init__(self, last: bool = False) -> None:
+        self._last = last
+
+    def __enter__(self) -> "Attempt":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self.failed = isinstance(error, RuntimeError) and is_out_of_memory(error) and not self._last
+        return self.failed
 
 
 @contextmanager
 def within_memory() -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError as error:
-        raise ClaimcourtError(_ADVICE) from error
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise ClaimcourtError(_ADVICE) from error
+        raise

@@ -1,34 +1,25 @@
 """Loading a model, with or without an adapter, in the number format that suits the processor."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from peft import PeftConfig, PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
-from claimcourt.errors import ClaimcourtError, needs_extra, quoted, unknown
-
-_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
-
-
-def best_dtype() -> torch.dtype:
-    """bf16 only where the hardware has it: emulated, it is far slower than fp32."""
-    if chosen := os.environ.get("CLAIMCOURT_DTYPE"):
-        if chosen not in _DTYPES:
-            raise ClaimcourtError(unknown("CLAIMCOURT_DTYPE", chosen, _DTYPES))
-        return _DTYPES[chosen]
-    if torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = any(torch.cpu.get_capabilities().get(flag) for flag in ("amx_bf16", "avx512_bf16"))
-    return torch.bfloat16 if native else torch.float32
+from claimcourt.agents.local.device import best_device, best_dtype
+from claimcourt.agents.local.quiet import mute
+from claimcourt.errors import ClaimcourtError, needs_extra, quoted
 
 
 def is_adapter(name: str) -> bool:
     return (Path(name) / "adapter_config.json").is_file()
+
+
+def body_of(model: Any) -> Any:
+    """The stack of blocks that reads text, without the adapter's wrapper or the output layer."""
+    body = (model.get_base_model() if hasattr(model, "peft_config") else model).base_model
+    return getattr(body, "language_model", body)
 
 
 def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[Any, Any]:
@@ -42,6 +33,8 @@ def load(name: str, *, qlora: bool = False, trainable: bool = False) -> tuple[An
 def load_base(name: str, *, qlora: bool = False) -> tuple[Any, Any]:
     """As `load`, but of an adapter folder it gives the model under the adapter."""
     transformers.logging.disable_progress_bar()
+    if best_device().type != "cuda":  # the kernels that it recommends are for CUDA
+        mute("transformers.integrations.hub_kernels", "falling back to its reference PyTorch implementation")
     base = PeftConfig.from_pretrained(name).base_model_name_or_path if is_adapter(name) else name
     if Path(base).is_dir():
         base = str(Path(base).resolve())  # an adapter records it, and is opened from other folders
@@ -52,10 +45,9 @@ def load_base(name: str, *, qlora: bool = False) -> tuple[Any, Any]:
         quantization = BitsAndBytesConfig(
             load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
         )
-    device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu"
     try:
         model = AutoModelForCausalLM.from_pretrained(
-            base, dtype=dtype, device_map=device, quantization_config=quantization
+            base, dtype=dtype, device_map=best_device(), quantization_config=quantization
         )
         tokenizer = AutoTokenizer.from_pretrained(base)
     except (OSError, ValueError) as error:

@@ -1,23 +1,24 @@
-"""A trie of token sequences, and the plain way for a model to read it."""
+"""A trie of token sequences, and the plain ways for a model to read it."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import DynamicCache
+
+from claimcourt.agents.local.device import attention_backends
+from claimcourt.agents.local.memory import is_out_of_memory
 
 ROOT = -1
 _PLAIN_TOKENS = 2048
 
 
-class Reader:
-    """Gives a model's logits after any node. Every sequence is read whole, so any architecture works.
+class Trie:
+    """A node is a token in its context. Equal prefixes are the same node."""
 
-    A node is a token in its context. Equal prefixes are the same node.
-    """
-
-    def __init__(self, model: Any) -> None:
-        self.model = model
+    def __init__(self) -> None:
         self.tokens: list[int] = []
         self.parents: list[int] = []
         self.depths: list[int] = []
@@ -49,6 +50,24 @@ class Reader:
             node = self.parents[node]
         return path[::-1]
 
+    def cover(self, nodes: Iterable[int]) -> list[tuple[list[int], set[int]]]:
+        """The fewest paths that hold these nodes, each with its share of them."""
+        wanted, paths = set(nodes), []
+        for node in sorted(wanted, reverse=True):  # deepest first: one path serves its ancestors too
+            if node in wanted:
+                path = self.path(node)
+                paths.append((path, wanted.intersection(path)))
+                wanted.difference_update(path)
+        return paths
+
+
+class Reader(Trie):
+    """Gives a model's logits after any node. Every sequence is read whole, so any architecture works."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
     def log_probs(self, nodes: Sequence[int], support: Tensor | None, temperature: float = 1.0) -> Tensor:
         """Of the next token after each node: over the vocabulary, or over that node's row of `support`.
 
@@ -61,12 +80,7 @@ class Reader:
         return logits.masked_fill(support < 0, torch.finfo(logits.dtype).min).log_softmax(-1)
 
     def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
-        wanted, paths = set(nodes), []
-        for node in sorted(wanted, reverse=True):  # deepest first: one pass serves its ancestors too
-            if node in wanted:
-                path = self.path(node)
-                paths.append((path, wanted.intersection(path)))
-                wanted.difference_update(path)
+        paths = self.cover(nodes)
         found: dict[int, Tensor] = {}
         size = max(1, _PLAIN_TOKENS // max(len(path) for path, _ in paths))
         for start in range(0, len(paths), size):
@@ -75,11 +89,62 @@ class Reader:
             rows = [torch.tensor([self.tokens[node] for node in path]) for path, _ in batch]
             ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.model.device)
             places = [(row, node) for row, (_, asked) in enumerate(batch) for node in asked]
-            logits = self.model(input_ids=ids, use_cache=False).logits
+            with attention_backends():
+                logits = self.model(input_ids=ids, use_cache=False).logits
             logits = logits[[row for row, _ in places], [self.depths[node] for _, node in places]]
             logits = logits if tokens is None else logits[:, tokens]
             found.update(zip((node for _, node in places), logits.float(), strict=True))
         return torch.stack([found[node] for node in nodes])
+
+
+class CachedReader(Reader):
+    """Without gradients, each sequence goes on from the model's own cache of the call before."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self._caches: dict[int, Any] = {}
+
+    def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
+        if torch.is_grad_enabled():
+            return super()._logits(nodes, tokens)
+        caches: dict[int, Any] = {}
+        found: dict[int, Tensor] = {}
+        for path, asked in self.cover(nodes):
+            earlier = path[: self.depths[min(asked)]]
+            start = next((node for node in reversed(earlier) if node in self._caches), ROOT)
+            read = 0 if start == ROOT else self.depths[start] + 1
+            cache = deepcopy(self._caches[start]) if read else DynamicCache(config=self.model.config)
+            ids = torch.tensor([[self.tokens[node] for node in path[read:]]], device=self.model.device)
+            last = len(path) - len(earlier)
+            with attention_backends():
+                logits = self.model(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=last).logits[0]
+            logits = logits[[self.depths[node] - len(path) for node in asked]]
+            found.update(zip(asked, (logits if tokens is None else logits[:, tokens]).float(), strict=True))
+            caches[path[-1]] = cache
+        self._caches = caches
+        return torch.stack([found[node] for node in nodes])
+
+
+@torch.no_grad()
+def is_faithful(reader: Reader) -> bool:
+    """Whether a fresh reader gives its model's own logits. Trying beats a list of architectures."""
+
+    def read(reader: Reader) -> Tensor:
+        fork = reader.extend(ROOT, [5, 6, 7])
+        tips = [reader.extend(fork, tail) for tail in ([8, 9, 10], [11], [12, 13])]
+        first = reader.log_probs(tips, None)
+        tips = [reader.extend(tip, tail) for tip, tail in zip(tips, ([14], [15], [16, 17]), strict=True)]
+        return torch.cat([first, reader.log_probs(tips, None)])
+
+    plain = read(Reader(reader.model))
+    try:
+        ours = read(reader)
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
+        return False
+    rounding = 1e-3 if reader.model.dtype == torch.float32 else 0.1
+    return bool((ours - plain).std(-1).max() <= rounding * plain.std(-1).min())
 
 
 def padded(supports: Sequence[Sequence[int] | None], device: torch.device) -> Tensor | None:

@@ -1,174 +1,175 @@
-"""Reading each distinct prefix once, with or without gradients.
+"""Reading each distinct prefix once, with gradients that fit in memory however much is read.
 
-New nodes go through the model as one flat sequence, each at its own depth, and attend to their
-ancestors' stored keys and values. The store is written with differentiable operations, so the
-pass that sampled an episode can also be the pass that trains on it.
+Activations are kept for the backward pass while they fit. Past that limit, or once memory has run out, they
+are dropped, and the backward pass reads the sequences again, a few at a time. The caller sees no difference.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import AttentionInterface
 
-from claimcourt.agents.local.memory import check_headroom
+from claimcourt.agents.local.activations import Activations
+from claimcourt.agents.local.memory import Attempt, free_bytes
 from claimcourt.agents.local.reader import ROOT, Reader
-from claimcourt.errors import ClaimcourtError
 
-_ATTENTION = "claimcourt_prefix_tree"
-
-
-class _Sizes(NamedTuple):
-    chunk: int
-    """Tokens in one forward pass."""
-    block: int
-    """Queries in one attention call."""
-    waste: int
-    """Masked-out pairs of query and key that are cheaper than another attention call."""
-
-
-_CPU, _GPU = _Sizes(1024, 192, 8_000), _Sizes(16_384, 4096, 4_000_000)
-
-
-class _Block(NamedTuple):
-    keys: list[int]
-    mask: np.ndarray
-
-
-def body_of(model: Any) -> Any:
-    """The stack of blocks, without the adapter's wrapper or the output layer."""
-    return (model.get_base_model() if hasattr(model, "peft_config") else model).base_model
+_TRIAL_TOKENS = 128
+_SHARE_OF_FREE = 0.5  # the rest is for logits, for attention's longer reach, and for the backward pass itself
 
 
 class SharedReader(Reader):
-    def __init__(self, model: Any, body: Any = None) -> None:
+    def __init__(self, model: Any, activations: Activations) -> None:
         super().__init__(model)
-        self._body = body_of(model) if body is None else body
-        self._device = model.device
-        self._sizes = _CPU if self._device.type == "cpu" else _GPU
-        self._stores: dict[torch.nn.Module | None, Tensor] = {}
-        self._read = 0
-
-    def hidden(self, nodes: Sequence[int]) -> Tensor:
-        while self._read < len(self.tokens):
-            self._forward(range(self._read, min(len(self.tokens), self._read + self._sizes.chunk)))
-        return self._stores[None].index_select(0, torch.tensor(nodes, device=self._device))
-
-    def inputs(self, nodes: range) -> dict[str, Tensor]:
-        return {"input_ids": torch.tensor([self.tokens[nodes.start : nodes.stop]], device=self._device)}
+        # One trie for both. The graph can then hold the activations without holding this reader in a cycle.
+        self.tokens, self.parents, self.depths = activations.tokens, activations.parents, activations.depths
+        self._activations, self._tape = activations, _Tape(activations)
+        self._anchor: Tensor | None = None
 
     def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
-        hidden, head = self.hidden(nodes), self.model.get_output_embeddings()
+        hidden, head = self._hidden(nodes), self.model.get_output_embeddings()
         if tokens is None:
-            return torch.as_tensor(head(hidden)).float()
-        bias = None if head.bias is None else head.bias[tokens].float()
-        return functional.linear(hidden.float(), head.weight[tokens].float(), bias)
+            logits = torch.as_tensor(head(hidden)).float()
+        else:
+            bias = None if head.bias is None else head.bias[tokens].float()
+            logits = functional.linear(hidden.float(), head.weight[tokens].float(), bias)
+        config = self._activations.body.config
+        if scaling := getattr(config, "logits_scaling", None):
+            logits = logits / scaling
+        if cap := getattr(config, "final_logit_softcapping", None):
+            logits = (logits / cap).tanh() * cap
+        if far := [row for row, node in enumerate(nodes) if self.depths[node] >= self._activations.longest]:
+            rows = torch.tensor(far, device=logits.device)
+            logits = logits.index_put((rows,), super()._logits([nodes[row] for row in far], tokens))
+        return logits
 
-    def _forward(self, nodes: range) -> None:
-        check_headroom()
-        device, config, inputs = self._device, self._body.config, self.inputs(nodes)
-        blocks = list(self._blocks(nodes))
-        self._keys = torch.tensor([key for block in blocks for key in block.keys], device=device)
-        self._masks = [torch.from_numpy(block.mask).to(device) for block in blocks]
-        self._biases: list[Tensor] = []
-        depths = torch.tensor([self.depths[nodes.start : nodes.stop]], device=device)
-        usual, config._attn_implementation = config._attn_implementation, _ATTENTION
-        try:
-            output = self._body(**inputs, position_ids=depths, use_cache=False, prefix_tree=self)
-        finally:
-            config._attn_implementation = usual
-        self._store(None, output.last_hidden_state[0])
-        self._read = nodes.stop
+    def _hidden(self, nodes: Sequence[int]) -> Tensor:
+        hidden = self._tape.hidden(nodes)
+        if not torch.is_grad_enabled():
+            return hidden
+        if self._anchor is None:
+            weights = [weight for weight in self._activations.body.parameters() if weight.requires_grad]
+            self._anchor = _Anchor.apply(self._tape, weights, hidden, *weights)
+        return torch.as_tensor(_Read.apply(self._anchor, self._tape, nodes, hidden))
 
-    def _blocks(self, nodes: range) -> Iterator[_Block]:
-        """Runs of nodes whose ancestors mostly overlap, so that attention wastes little on masked keys."""
-        columns: dict[int, int] = {}
-        start = nodes.start
-        for node in nodes:
-            parent = self.parents[node]
-            lineage = [] if parent in columns else self.path(parent)
-            unseen = sum(ancestor not in columns for ancestor in lineage)
-            foreign = len(columns) - (self.depths[node] - unseen)  # keys here that are not its ancestors
-            if node - start == self._sizes.block or (node - start) * (unseen + foreign) > self._sizes.waste:
-                yield self._block(range(start, node), columns)
-                columns, start, lineage = {}, node, self.path(parent)
-            for key in (*lineage, node):
-                columns.setdefault(key, len(columns))
-        yield self._block(range(start, nodes.stop), columns)
 
-    def _block(self, nodes: range, columns: dict[int, int]) -> _Block:
-        mask = np.zeros((len(nodes), len(columns)), dtype=bool)
-        for row, node in enumerate(nodes):
-            parent = self.parents[node]
-            if parent in nodes:
-                mask[row] = mask[parent - nodes.start]
+class _Tape:
+    """Gathers the gradients of all the hidden states that a loss used, and takes them back to the weights."""
+
+    def __init__(self, activations: Activations) -> None:
+        self._activations, self._limits, self._has_graph = activations, activations.limits, True
+        self.used: list[tuple[Sequence[int], Tensor]] = []
+
+    def hidden(self, nodes: Sequence[int]) -> Tensor:
+        activations, learning = self._activations, torch.is_grad_enabled()
+        if self._has_graph and activations.read < len(activations.tokens):
+            again = activations.read and activations.mixers  # with gradients, they would start from the root
+            if not learning or again or activations.size() > self._limits.backward:
+                self._drop_graph()
             else:
-                mask[row, [columns[ancestor] for ancestor in self.path(parent)]] = True
-            mask[row, columns[node]] = True
-        return _Block(list(columns), mask)
+                with Attempt() as attempt:
+                    return activations.hidden(nodes).detach()
+                if attempt.failed:
+                    self._shrink(activations.size())
+        with torch.no_grad():
+            return activations.hidden(nodes)
 
-    def _store(self, layer: torch.nn.Module | None, rows: Tensor) -> Tensor:
-        """Keep one row for each node being read: a layer's keys and values, or the last hidden state."""
-        store, end = self._stores.get(layer), self._read + len(rows)
-        if store is None or len(store) < end:
-            spare = rows.new_empty(end * 3 // 2 - self._read, *rows.shape[1:])
-            store = self._stores[layer] = spare if store is None else torch.cat([store[: self._read], spare])
-        store[self._read : end] = rows
-        return store
+    @torch.enable_grad()
+    def backward(self, weights: list[Tensor]) -> Sequence[Tensor]:
+        used, self.used = self.used, []
+        nodes, gradient = [node for some, _ in used for node in some], torch.cat([rows for _, rows in used])
+        if self._has_graph:
+            with Attempt() as attempt:
+                gradients = _gradients(self._activations, nodes, gradient, weights)
+            if not attempt.failed:
+                self._drop_graph()
+                return gradients
+            self._shrink(self._activations.size())
+        return self._read_again(nodes, gradient, weights)
 
-    def attend(
-        self, layer: torch.nn.Module, query: Tensor, key: Tensor, value: Tensor, scale: float
-    ) -> Tensor:
-        """From (heads, tokens, width) each, to (tokens, heads, width)."""
-        groups = len(query) // len(key)
-        if not self._biases:
-            # Query heads that share a key head are stacked as more rows, so keys are never copied per head.
-            self._biases = [mask.to(query.dtype).log().repeat(groups, 1) for mask in self._masks]
-        store = self._store(layer, torch.stack([key, value]).permute(2, 0, 1, 3))
-        pairs = store.index_select(0, self._keys).split([mask.shape[1] for mask in self._masks])
-        queries = query.split([len(mask) for mask in self._masks], dim=1)
-        outputs = []
-        for rows, pair, bias in zip(queries, pairs, self._biases, strict=True):
-            keys, values = pair.permute(1, 2, 0, 3).unsqueeze(1)
-            stacked = rows.reshape(1, len(key), len(bias), -1)
-            output = functional.scaled_dot_product_attention(stacked, keys, values, bias, scale=scale)
-            outputs.append(output.reshape(rows.shape).transpose(0, 1))
-        return torch.cat(outputs)
+    def _read_again(self, nodes: list[int], gradient: Tensor, weights: list[Tensor]) -> list[Tensor]:
+        trie, totals = self._activations, [torch.zeros_like(weight) for weight in weights]
+        paths = sorted(trie.cover(nodes), key=lambda pair: pair[0])  # neighbours share the most
+        while paths:
+            part, count = trie.fresh(), self._fitting([path for path, _ in paths])
+            twins: dict[int, int] = {}
+            for path, asked in paths[:count]:
+                ends = sorted(asked)
+                places = [trie.depths[node] + 1 for node in ends]
+                twins.update(zip(ends, part.walk([trie.tokens[node] for node in path], places), strict=True))
+            rows = [row for row, node in enumerate(nodes) if node in twins]
+            with Attempt(last=count == 1) as attempt:
+                gradients = _gradients(part, [twins[nodes[row]] for row in rows], gradient[rows], weights)
+            if attempt.failed:
+                self._shrink(part.size())
+            else:
+                totals, paths = list(map(torch.add, totals, gradients)), paths[count:]
+        return totals
+
+    def _fitting(self, paths: list[list[int]]) -> int:
+        """How many of the first paths fit together, and one at least."""
+        held: set[int] = set()
+        size = 0
+        for count, path in enumerate(paths):
+            held.update(path)
+            size = size + len(path) if self._activations.mixers else len(held)
+            if count and size > self._limits.backward:
+                return count
+        return len(paths)
+
+    def _shrink(self, failed: int) -> None:
+        self._limits.backward = failed // 2
+        self._drop_graph()
+
+    def _drop_graph(self) -> None:
+        self._activations.detach()
+        self._has_graph = False
 
 
-def _attention(
-    layer: torch.nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: None, **options: Any
-) -> tuple[Tensor, None]:
-    if any(options.get(extra) is not None for extra in ("sliding_window", "softcap", "s_aux")):
-        raise NotImplementedError("only plain causal attention can share prefixes")
-    return options["prefix_tree"].attend(layer, query[0], key[0], value[0], options.get("scaling"))[
-        None
-    ], None
+class _Anchor(torch.autograd.Function):
+    """Every `_Read` of a reader depends on this, so autograd comes to it once, after them all."""
+
+    @staticmethod
+    def forward(context: Any, tape: _Tape, weights: list[Tensor], like: Tensor, *_: Tensor) -> Tensor:
+        context.tape, context.weights = tape, weights
+        return like.new_zeros(())
+
+    @staticmethod
+    def backward(context: Any, *_: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, None, *context.tape.backward(context.weights)
 
 
-AttentionInterface.register(_ATTENTION, _attention)
+class _Read(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, anchor: Tensor, tape: _Tape, nodes: Sequence[int], hidden: Tensor) -> Tensor:
+        context.tape, context.nodes = tape, nodes
+        return hidden
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        context.tape.used.append((context.nodes, gradients[0]))
+        return gradients[0].new_zeros(()), None, None, None
 
 
-@torch.no_grad()
-def is_faithful(reader: Reader) -> bool:
-    """Whether a fresh reader gives its model's own logits. Trying beats a list of architectures."""
-    model = reader.model
-    if set(getattr(model.config, "layer_types", None) or ()) - {"full_attention"}:
-        return False
+def _gradients(
+    activations: Activations, nodes: list[int], gradient: Tensor, weights: list[Tensor]
+) -> Sequence[Tensor]:
+    return torch.autograd.grad(activations.hidden(nodes), weights, gradient, materialize_grads=True)
 
-    def read(reader: Reader) -> Tensor:
-        fork = reader.extend(ROOT, [5, 6, 7])
-        return reader.log_probs([reader.extend(fork, tail) for tail in ([8, 9, 10], [11], [12, 13])], None)
 
-    plain = read(Reader(model))
-    try:
-        shared = read(reader)
-    except ClaimcourtError:
-        raise
-    except (AttributeError, KeyError, NotImplementedError, RuntimeError, TypeError, ValueError):
-        return False
-    rounding = 1e-3 if model.dtype == torch.float32 else 0.1
-    return bool((shared - plain).std(-1).max() <= rounding * plain.std(-1).min())
+@torch.enable_grad()
+def tokens_that_fit(activations: Activations) -> int:
+    """In the memory now free, by what fresh activations save of a short sequence for the backward pass."""
+    sizes = {}
+
+    def count(tensor: Tensor) -> Tensor:
+        sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor.detach()
+
+    with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
+        activations.hidden([activations.extend(ROOT, range(_TRIAL_TOKENS))])
+    activations.detach()
+    for weight in activations.body.parameters():
+        sizes.pop(weight.untyped_storage().data_ptr(), None)
+    return int(_SHARE_OF_FREE * free_bytes(activations.body.device) * _TRIAL_TOKENS / sum(sizes.values()))

@@ -6,47 +6,42 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from claimcourt.agents.local.reader import ROOT
-from claimcourt.agents.local.sharing import SharedReader, body_of
+from claimcourt.agents.local.activations import Activations
+from claimcourt.agents.local.memory import Limits
+from claimcourt.agents.local.recurrence import mixers_of
 
 MAX_TOKENS = 16_384
 
 
 class Trunk:
-    """Splits a model below its lowest trainable block, and keeps one reader of the lower part for good."""
+    """Splits a body below its lowest trainable block, and keeps the lower part's activations for good."""
 
-    def __init__(self, model: Any, frozen: int) -> None:
-        body = body_of(model)
-        self._model = model
-        self._lower = _variant(body, layers=body.layers[:frozen], norm=torch.nn.Identity())
-        self._upper = _variant(body, layers=body.layers[frozen:])
-        self._reader = SharedReader(model, self._lower)
+    def __init__(self, body: Any, frozen: int, limits: Limits) -> None:
+        blocks = list(body.layers)
+        # A block's place in the list tells the body its kind, so those that are skipped keep theirs.
+        skipped = [copy.copy(block) for block in blocks[:frozen]]
+        for block in skipped:
+            block.forward = _below
+        self._upper = _variant(body, layers=torch.nn.ModuleList([*skipped, *blocks[frozen:]]))
+        lower = _variant(body, layers=body.layers[:frozen], norm=torch.nn.Identity())
+        self._lower = Activations(lower, limits)
 
     @classmethod
-    def of(cls, model: Any) -> "Trunk | None":
-        """None where nothing is trained, or nothing below it is frozen."""
-        blocks = getattr(body_of(model), "layers", ())
+    def of(cls, body: Any, limits: Limits) -> "Trunk | None":
+        """None where nothing is trained, or nothing below it is frozen, or the model has mixers."""
+        blocks = getattr(body, "layers", ())
         trained = (i for i, block in enumerate(blocks) if any(w.requires_grad for w in block.parameters()))
         frozen = next(trained, 0)
-        return cls(model, frozen) if frozen else None
+        return cls(body, frozen, limits) if frozen and not mixers_of(body) else None
 
-    def reader(self) -> SharedReader:
-        if len(self._reader.tokens) > MAX_TOKENS:
-            self._reader = SharedReader(self._model, self._lower)
-        return _UpperReader(self._model, self._upper, self._reader)
+    def activations(self) -> Activations:
+        if len(self._lower.tokens) > MAX_TOKENS:
+            self._lower = self._lower.fresh()
+        return Activations(self._upper, self._lower.limits, self._lower)
 
 
-class _UpperReader(SharedReader):
-    def __init__(self, model: Any, body: Any, lower: SharedReader) -> None:
-        super().__init__(model, body)
-        self._lower = lower
-        self._twins = {ROOT: ROOT}
-
-    def inputs(self, nodes: range) -> dict[str, Tensor]:
-        for node in nodes:
-            self._twins[node] = self._lower.extend(self._twins[self.parents[node]], [self.tokens[node]])
-        with torch.no_grad():
-            return {"inputs_embeds": self._lower.hidden([self._twins[node] for node in nodes])[None]}
+def _below(*_: Any, below: Tensor, **__: Any) -> Tensor:
+    return below
 
 
 def _variant(module: Any, **parts: torch.nn.Module) -> Any:

@@ -1,0 +1,161 @@
+import gc
+import weakref
+from random import Random
+
+import pytest
+import torch
+from torch.nn import functional
+
+from claimcourt.agents.local import attention, sharing
+from claimcourt.agents.local.model import body_of
+from claimcourt.agents.local.reader import ROOT, CachedReader, Reader
+from claimcourt.agents.local.readers import Readers
+from claimcourt.training import adapter
+from tests.models import FAMILIES, HYBRIDS, built
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(attention, "_CPU", attention._Sizes(block=11, waste=20))
+
+
+def adapted(model, layers=2):
+    model = adapter.attach(model, rank=2, layers=layers)
+    for weight in model.parameters():
+        if weight.requires_grad:
+            torch.nn.init.normal_(weight, std=0.1)
+    return model
+
+
+def grow(reader, rounds=3):
+    """A random tree, read as it grows from tips and from the middle of earlier runs."""
+    dice, nodes, read = Random(0), [ROOT], []
+    for _ in range(rounds):
+        for _ in range(6):
+            tail = [dice.randrange(3, 6) for _ in range(dice.randint(1, 15))]
+            start = dice.choice([*nodes[-3:], dice.randrange(-1, len(reader.tokens))])
+            nodes.append(reader.extend(start if len(reader.path(start)) < 30 else ROOT, tail))
+        read.append(reader.log_probs(nodes[-8:][1:], None))
+    return torch.cat(read)
+
+
+def gradient(reader, rounds=3):
+    loss = grow(reader, rounds)[:, 7].square().sum()
+    weights = [weight for weight in reader.model.parameters() if weight.requires_grad]
+    return torch.nn.utils.parameters_to_vector(torch.autograd.grad(loss, weights))
+
+
+def assert_near(ours, theirs):
+    assert 0 < theirs.norm() > 1e4 * (ours - theirs).norm()
+
+
+@pytest.mark.parametrize("architecture", FAMILIES)
+def test_a_tree_read_in_pieces_gives_the_models_own_logits_and_gradients(architecture):
+    model = adapted(built(architecture))
+    readers = Readers(model)
+    readers.limits.forward = 37
+    assert readers.shares and bool(readers.trunk) == (architecture not in (*HYBRIDS, "gpt2"))
+    with torch.no_grad():
+        assert_near(grow(readers()), grow(Reader(model)))
+    for rounds in (1, 3):
+        assert_near(gradient(readers(), rounds), gradient(Reader(model), rounds))
+
+
+@torch.no_grad()
+def test_a_sequence_past_phis_short_context_gets_its_own_logits_and_spoils_no_other():
+    rope = {"rope_type": "longrope", "short_factor": [1.0] * 6, "long_factor": [9.0] * 6}
+    model = built("phi3", rope_parameters=rope, original_max_position_embeddings=20)
+    rows, reader = [list(range(3, 3 + length)) for length in (10, 20, 21, 40)], Readers(model)()
+    own = torch.stack([model(torch.tensor([row])).logits[0, -1] for row in rows]).log_softmax(-1)
+    assert_near(reader.log_probs([reader.extend(ROOT, row) for row in rows], None), own)
+
+
+def test_an_architecture_that_cannot_share_says_so_and_keeps_a_cache(caplog):
+    model = built("gemma2", head_dim=16, sliding_window=12)
+    reader = Readers(model)()
+    assert type(reader) is CachedReader and "cannot share prefixes" in caplog.text
+    with torch.no_grad():
+        assert_near(grow(reader), grow(Reader(model)))
+
+
+def test_masks_are_aligned_and_cudnn_is_left_out(monkeypatch):
+    calls, attend = [], functional.scaled_dot_product_attention
+
+    def watched(query, key, value, mask, **options):
+        calls.append((mask.stride(0) % 8, torch.backends.cuda.cudnn_sdp_enabled(), mask.dtype))
+        return attend(query, key, value, mask, **options)
+
+    readers = Readers(adapted(built("gemma3_text")))
+    monkeypatch.setattr(functional, "scaled_dot_product_attention", watched)
+    gradient(readers())
+    assert set(calls) == {(0, False, torch.float32)} and torch.backends.cuda.cudnn_sdp_enabled()
+
+
+class Card:
+    """Stands in for a GPU with room for the activations of so many tokens in the top block."""
+
+    def __init__(self, model, room, fails_in="forward"):
+        self.held, self.most, self.refusals, self._room, self._fails_in = 0, 0, 0, room, fails_in
+        body_of(model).layers[-1].register_forward_hook(self._hold)
+
+    def _hold(self, block, inputs, output):
+        if output.requires_grad:
+            self.held += output.shape[1]
+            self.most = max(self.most, self.held)
+
+            def in_backward(_):
+                self._check("backward")
+
+            output.register_hook(in_backward)  # so it lives as long as the graph
+            weakref.finalize(in_backward, self._free, output.shape[1])
+            self._check("forward")
+
+    def _free(self, tokens):
+        self.held -= tokens
+
+    def _check(self, where):
+        if where == self._fails_in and self.held > self._room:
+            self.refusals += 1
+            raise torch.OutOfMemoryError
+
+
+@pytest.fixture
+def no_collector():
+    """Memory that only the cycle collector would free is as good as lost to a GPU."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.parametrize("architecture", ["qwen2", "lfm2"])
+@pytest.mark.parametrize("fails_in", ["forward", "backward"])
+def test_running_out_of_memory_changes_no_gradient_and_is_learned_from(architecture, fails_in, no_collector):
+    model, rounds = adapted(built(architecture)), 3
+    readers, own = Readers(model), gradient(Reader(model), rounds)
+    card = Card(model, 70, fails_in)
+    assert_near(gradient(readers(), rounds), own)
+    refusals = card.refusals
+    assert_near(gradient(readers(), rounds), own)
+    assert card.refusals == refusals > 0 and card.held == 0
+
+
+def test_one_sequence_that_does_not_fit_is_an_error():
+    model = adapted(built("qwen2"))
+    readers = Readers(model)
+    Card(model, 5)
+    with pytest.raises(torch.OutOfMemoryError):
+        gradient(readers())
+
+
+def test_the_tokens_held_for_a_backward_pass_follow_free_memory_and_the_blocks_trained(monkeypatch):
+    def fitting(megabytes, layers):
+        monkeypatch.setattr(sharing, "free_bytes", lambda _: megabytes * 2**20)
+        return Readers(adapted(built("qwen2"), layers)).limits.backward
+
+    assert fitting(40, 1) == pytest.approx(4 * fitting(10, 1), rel=0.01)
+    assert fitting(10, 1) == pytest.approx(3 * fitting(10, 3), rel=0.25)
+    model = adapted(built("qwen2"))
+    readers, own = Readers(model), gradient(Reader(model))
+    readers.limits.backward, card = 70, Card(model, 10**9)
+    assert_near(gradient(readers()), own)
+    assert 35 < card.most <= 70
