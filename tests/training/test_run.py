@@ -298,7 +298,8 @@ def test_a_containers_own_limit_counts_but_its_cached_files_do_not(tmp_path, mon
         (tmp_path / "memory.max").write_text(f"{limit}\n")
         memory.check_headroom()
     (tmp_path / "memory.max").write_text(f"{3 * 2**30 + 2**27}\n")
-    with pytest.raises(ClaimcourtError, match="lower --batch"):
+    assert memory.free_bytes(torch.device("cpu")) == 2**27
+    with pytest.raises(torch.OutOfMemoryError):
         memory.check_headroom()
 
 
