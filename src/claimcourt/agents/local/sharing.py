@@ -64,8 +64,9 @@ class _Tape:
     def hidden(self, nodes: Sequence[int]) -> Tensor:
         activations, learning = self._activations, torch.is_grad_enabled()
         if self._has_graph and activations.read < len(activations.tokens):
-            again = activations.read and activations.mixers  # with gradients, they would start from the root
-            if not learning or again or activations.size() > self._limits.backward:
+            # With a graph, mixers start from the root each time, and play asks for the tips again and again.
+            playing = activations.read or set(nodes).isdisjoint(activations.parents)
+            if not learning or (playing and activations.mixers) or activations.size() > self._limits.backward:
                 self._drop_graph()
             else:
                 with Attempt() as attempt:
