@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from claimcourt.env.env import Env as Env
     from claimcourt.env.env import generate_claim as generate_claim
+    from claimcourt.env.rewards import Outcome as Outcome
     from claimcourt.errors import ClaimcourtError as ClaimcourtError
     from claimcourt.errors import MalformedAction as MalformedAction
     from claimcourt.lines.actions import Action as Action
@@ -25,6 +26,7 @@ _HOMES = {
     "Env": "env.env",
     "MalformedAction": "errors",
     "Observation": "lines.observation",
+    "Outcome": "env.rewards",
     "generate_claim": "env.env",
 }
 __all__ = list(_HOMES)

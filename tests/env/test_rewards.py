@@ -1,5 +1,6 @@
 from functools import cache
 from itertools import count
+from math import log
 
 import pytest
 from pytest import approx
@@ -108,6 +109,21 @@ def test_evaluation_rewards_escalating_only_what_is_ambiguous(difficulty, label,
     assert evidence > 0 and end["scores"]["evaluation"] == approx((total + 0.8) / 1.8)
 
 
+@pytest.mark.parametrize(
+    ("decision", "confidence", "under_log", "under_rlcr"),
+    [
+        (APPROVE, 0.8, 1 + log(0.8), 1 - 0.2**2),
+        (DENY, 0.8, -0.5 + log(0.2) - 0.1, -(0.8**2)),
+        (DENY, 1, -0.5 + log(0.001) - 0.1, -1),
+    ],
+)
+def test_log_and_rlcr_on_a_payable_claim(decision, confidence, under_log, under_rlcr):
+    env = Env()
+    env.reset(task_id="clean_claim", seed=1)
+    end = env.step({"action_type": decision, "confidence": confidence}).metadata["scores"]
+    assert (end["log"], end["rlcr"]) == approx((under_log, under_rlcr))
+
+
 def test_never_deciding_gets_the_worst_payoff_and_a_whole_brier_term():
     env = Env()
     env.reset(task_id="clean_claim", seed=1)
@@ -115,10 +131,11 @@ def test_never_deciding_gets_the_worst_payoff_and_a_whole_brier_term():
     assert end.status == "undecided"
     assert end.metadata["scores"] == approx(
         {"proper": -1.65, "expected": -1.65, "matrix": -0.8, "accuracy": 0, "training": -1.4, "evaluation": 0}
+        | {"log": -0.65 + log(0.001), "rlcr": -1}
     )
 
 
-@pytest.mark.parametrize("scheme", ["proper", "expected", "matrix", "accuracy", "training", "evaluation"])
+@pytest.mark.parametrize("scheme", ["proper", "expected", "log", "rlcr", "matrix", "training", "evaluation"])
 def test_step_rewards_add_up_to_the_score(scheme):
     env = Env()
     for game in Scripted(chance).play(
@@ -136,7 +153,7 @@ def test_the_default_is_proper_on_the_docket_and_expected_on_its_slices():
         ({"fraud_type": "none"}, "expected"),
     ]:
         end = decide(APPROVE, 0.8, **options)
-        assert [name for name, score in end["scores"].items() if score == end["score"]] == [scheme]
+        assert [name for name in ("proper", "expected") if end["scores"][name] == end["score"]] == [scheme]
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,7 @@ def test_a_failure_stores_what_no_decision_scores_and_one_without_that_is_priced
     game.choose(next(choice for choice in game.menu() if choice.check))
     game.fail("timed out")
     scores = failure(game)["scores"]
+    del scores["log"], scores["rlcr"]  # no run that stored none has these
     assert scores == approx(dict.fromkeys(scores, 0) | UNDECIDED_SCORES)
 
 

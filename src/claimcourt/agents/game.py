@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from claimcourt.agents.twin import LineInfo, Transcript, check_line, check_observation, check_transcript
 from claimcourt.env.episode import Episode
+from claimcourt.env.own_reward import OwnReward
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 from claimcourt.lines.types import Choice
@@ -55,6 +56,8 @@ class Game:
         self.seat: Seat | None = None
         self.observation = self._last_played = episode.observation
         self.intake = self.observation.message
+        self.own_reward: OwnReward | None = None
+        """What scores its end in place of the episode's scheme. A server knows nothing of it."""
         self.turns: list[Turn] = []
         self.failure: str | None = None
         """Why the game was lost to the network or the provider. A failed game is not scored."""
@@ -92,7 +95,7 @@ class Game:
             self.observation = served
             if self.done:
                 seat.close()
-        shown = self.observation
+        shown = self._rescore()
         self.turns.append(Turn(action, shown.message, shown.reward, self.episode.case.opened))
         return shown
 
@@ -107,6 +110,14 @@ class Game:
         self.observation = self.episode.abandon()
         if self.seat:
             self.seat.close()
+        self._rescore()
+
+    def _rescore(self) -> Observation:
+        if self.own_reward and (outcome := self.episode.outcome):
+            paid = sum(turn.reward for turn in self.turns)
+            self.observation = self.own_reward.rescored(self.observation, outcome, paid)
+            self.episode.observation = self.observation
+        return self.observation
 
     def fail(self, cause: str) -> None:
         self.failure = cause
@@ -137,6 +148,8 @@ class Game:
         check_line(served.line, self.episode.line)
         messages = [self.intake, *(turn.message for turn in self.turns)]
         rewards = [0.0, *(turn.reward for turn in self.turns)]
+        if self.turns and self.own_reward:
+            rewards[-1] = self._last_played.reward
         check_transcript(served, Transcript(served.line, messages, rewards, self._last_played))
 
 

@@ -1,7 +1,6 @@
 """What an agent is, as against what it is called: a name may stay while the model behind it changes."""
 
 import hashlib
-import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.local.card import read_card
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.inputs import read_stored
-from claimcourt.plugins import import_object
+from claimcourt.plugins import import_object, module_digest
 
 _ADAPTER, _ADAPTER_CONFIG = "adapter_model.safetensors", "adapter_config.json"
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
@@ -96,10 +95,7 @@ def weights_digest(name: str) -> str | None:
     if folder := _folder(name):
         return _files_digest(_matching(folder, [_ADAPTER]) or _matching(folder, _WEIGHTS))
     kind, _, target = name.partition(":")
-    if kind == "py" and target:
-        source = getattr(inspect.getmodule(import_object(target)), "__file__", None)
-        return _files_digest([Path(source)]) if source and Path(source).is_file() else None
-    return None
+    return module_digest(import_object(target)) if kind == "py" and target else None
 
 
 def _folder(name: str) -> Path | None:

@@ -2,11 +2,9 @@
 
 import hashlib
 import inspect
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from claimcourt.agents.conversation import Referee
@@ -15,7 +13,7 @@ from claimcourt.agents.parser import parse_action, tidy
 from claimcourt.agents.threads import play_together
 from claimcourt.errors import ClaimcourtError, MalformedAction
 from claimcourt.lines.actions import Action
-from claimcourt.plugins import import_object
+from claimcourt.plugins import import_object, raised, source_of
 
 _CRASHED = "The agent raised"
 _CRASHES_AT_START = 10
@@ -61,7 +59,7 @@ class PythonAgent:
         if not inspect.isroutine(policy):
             kind = policy if inspect.isclass(policy) else type(policy)
             parts = [method for _, method in inspect.getmembers(kind, inspect.isfunction)]
-        source = "".join(map(_source, parts))
+        source = "".join(map(source_of, parts))
         return hashlib.sha256(source.encode()).hexdigest()[:16] if source else None
 
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
@@ -97,22 +95,13 @@ class PythonAgent:
             yield
 
 
-def _source(function: Any) -> str:
-    try:
-        return inspect.getsource(function)
-    except (OSError, TypeError):  # generated, built in, or typed at a prompt
-        return ""
-
-
 def _is_network(error: Exception) -> bool:
     lost = isinstance(error, ConnectionError | TimeoutError)
     return lost or type(error).__module__.partition(".")[0] in _CLIENTS
 
 
 def _cause(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    said, place = " ".join(str(error)[:200].split()), f"{Path(frame.filename).name}, line {frame.lineno}"
-    return f"{_CRASHED} {type(error).__name__}: {said} ({place})."
+    return f"{_CRASHED} {raised(error)}."
 
 
 def _read(answer: object) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Episode:
             if slicer not in line.slicers and getattr(options, slicer) is not None:
                 raise ClaimcourtError(f"The option {slicer} does not apply to {options.task_id}.")
         self.scheme = options.reward or ("expected" if options.narrows else self.task.reward)
-        self._schemes = line.schemes(self.task)
+        self._schemes = rewards.offered(line.schemes(self.task))
         if self.scheme not in self._schemes:
             raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
         self.case = line.deal(options, seed)

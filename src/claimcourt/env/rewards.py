@@ -1,5 +1,6 @@
 """The reward schemes. Each prices the same outcome in its own way."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,23 +13,52 @@ from claimcourt.world.world import Belief
 MATRIX: dict[Label, tuple[float, float]] = {"HIGH": (1.0, -0.8), "MED": (0.6, -0.2), "LOW": (0.1, 0.0)}
 """What each label earns when the decision is right, and when it is wrong."""
 
+LOG_FLOOR = 0.001
+"""The least probability that `log` takes an agent to have given the truth."""
+
 _TRAINING_STEP = -0.05
 
 
 class Outcome(NamedTuple):
-    """Everything that a finished episode is scored on."""
+    """Everything that a finished episode is scored on. A reward of your own is a function of one."""
 
     settlement: Settlement
     payable: bool
+    """The truth."""
     steps: int
     costs: float
+    """Of its checks and illegal actions."""
     stated: float | None
-    """The agent's probability that the claim is payable."""
+    """The agent's probability that the claim is payable; None where it gave none."""
     label: Label | None
     forbids_high: bool
     belief: Belief | None
     ambiguity: float
     gaming: float
+
+    @property
+    def decision(self) -> str | None:
+        """The action that ended the episode; None where the agent never decided."""
+        return self.settlement.decision
+
+    @property
+    def right(self) -> bool:
+        """Whether that was the claim's `ground_truth`."""
+        return self.settlement.right
+
+    @property
+    def payoff(self) -> float:
+        return self.settlement.payoff
+
+    @property
+    def penalty(self) -> float:
+        """For unsupported flags, and for a denial with no supported one."""
+        return self.settlement.penalty
+
+    @property
+    def posterior(self) -> float | None:
+        """The exact probability that the claim is payable, given what was seen; None without a book."""
+        return self.belief.payable if self.belief else None
 
 
 def brier(outcome: Outcome) -> float:
@@ -46,6 +76,16 @@ def expected(outcome: Outcome) -> float:
     p = belief.payable
     mean_brier = 1.0 if stated is None else (stated - p) ** 2 + p * (1 - p)
     return belief.expect(settlement.payoffs) - mean_brier - outcome.costs - settlement.penalty
+
+
+def log(outcome: Outcome) -> float:
+    """`proper`, with the log score in the Brier score's place."""
+    given = 0.0 if outcome.stated is None else 1 - abs(outcome.stated - outcome.payable)
+    return outcome.payoff + math.log(max(given, LOG_FLOOR)) - outcome.costs - outcome.penalty
+
+
+def rlcr(outcome: Outcome) -> float:
+    return accuracy(outcome) - brier(outcome)
 
 
 def matrix(outcome: Outcome) -> float:
@@ -97,6 +137,8 @@ def grade(outcome: Outcome) -> float:
 SCHEMES: dict[Scheme, Callable[[Outcome], float]] = {
     "proper": proper,
     "expected": expected,
+    "log": log,
+    "rlcr": rlcr,
     "matrix": matrix,
     "accuracy": accuracy,
     "training": training,
@@ -105,9 +147,14 @@ SCHEMES: dict[Scheme, Callable[[Outcome], float]] = {
 }
 
 
+def offered(schemes: tuple[Scheme, ...]) -> tuple[Scheme, ...]:
+    """A line's own, and those that need nothing more than `proper` does."""
+    return (*schemes, "log", "rlcr") if "proper" in schemes else schemes
+
+
 def step_reward(scheme: Scheme, move: Move) -> float:
     """What a step that does not end the episode pays. It tells nothing about the claim."""
-    if scheme in ("proper", "expected"):
+    if scheme in ("proper", "expected", "log"):
         return 0.0 - move.cost
     if scheme == "training":
         return _TRAINING_STEP

@@ -6,6 +6,7 @@ from typing import Any
 
 from claimcourt.agents.game import Game
 from claimcourt.env.episode import Episode
+from claimcourt.env.own_reward import OwnReward, is_own
 from claimcourt.env.sources import open_task
 from claimcourt.evaluation.settings import Claims
 from claimcourt.inputs import validated
@@ -20,6 +21,9 @@ class Dealer:
         self.line, self.options = catalog.line(task_id), claims.options(task_id)
         self.seeds = claims.seeds(self.line.size(claims.split))
         self.has_book = self.episode(self.seeds[0]).case.plan is not None
+        self._own_reward = OwnReward(str(claims.reward)) if is_own(claims.reward) else None
+        if self._own_reward:  # undecided episodes are rare, so a function that forgot them would fail late
+            self._scored(Game(self.episode(self.seeds[0]))).abandon()
         self._server = None
         if env_url is not None:
             from claimcourt.agents.replay import Replayer
@@ -43,11 +47,15 @@ class Dealer:
 
     def game(self, seed: int) -> Game:
         """On a server, each of its steps waits for the reply."""
-        return Game(self.episode(seed), self._server.seat() if self._server else None)
+        return self._scored(Game(self.episode(seed), self._server.seat() if self._server else None))
 
     def deferred(self, seed: int) -> Game:
         """A game that the server plays only in `confirm` or `confirmed`. Until then it must not count."""
-        return (self._server.deferred if self._server else Game)(self.episode(seed))
+        return self._scored((self._server.deferred if self._server else Game)(self.episode(seed)))
+
+    def _scored(self, game: Game) -> Game:
+        game.own_reward = self._own_reward
+        return game
 
     def confirm(self, games: Iterable[Game]) -> None:
         if self._server:

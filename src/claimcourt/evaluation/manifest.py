@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from claimcourt import __version__
 from claimcourt.agents.identity import Identity
 from claimcourt.env.episode import Episode
+from claimcourt.env.own_reward import RewardSource, source_of_reward
 from claimcourt.evaluation.origin import Origin
 from claimcourt.evaluation.settings import Settings
 from claimcourt.evaluation.texts import texts_digests
@@ -36,7 +37,8 @@ class Manifest(BaseModel):
     texts: dict[int, str] = {}
     """The hash of the wording of so many claims. Format 1 has none."""
     task_id: str
-    scheme: Scheme
+    scheme: Scheme | Literal["own"]
+    own_reward: RewardSource | None = None
     planned: int
     """The episodes of the whole run, over all of its shards."""
     max_steps: int
@@ -65,6 +67,7 @@ class Manifest(BaseModel):
         line, task, options = episode.line, episode.task, episode.options
         if settings.task != task.task_id and Path(settings.task).is_dir():
             settings = settings.model_copy(update={"task": str(Path(settings.task).resolve())})
+        own = source_of_reward(settings.reward)
         return cls(
             settings=settings,
             versions={"claimcourt": __version__, "python": platform.python_version()},
@@ -73,7 +76,8 @@ class Manifest(BaseModel):
             digest=line.digest,
             texts=texts_digests(line, options, settings),
             task_id=task.task_id,
-            scheme=episode.scheme,
+            scheme="own" if own else episode.scheme,
+            own_reward=own,
             planned=len(settings.seeds(line.size(options.split))),
             max_steps=task.max_steps,
             is_slice=task.is_slice or options.narrows,
@@ -90,7 +94,8 @@ class Manifest(BaseModel):
         return {
             **self.settings.model_dump(exclude={"label", "book"}),
             "task": self.task_id,
-            "reward": self.scheme,
+            "reward": self.own_reward.name if self.own_reward else self.scheme,
+            "the reward's code": self.own_reward and self.own_reward.digest,
             "episodes": self.planned,
             "book or table": self.digest,
             "edition": self.edition,

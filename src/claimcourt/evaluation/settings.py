@@ -12,6 +12,7 @@ from claimcourt.agents.access import named_host
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
 from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.env.own_reward import RewardName, is_own
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.actions import Name
@@ -22,7 +23,6 @@ from claimcourt.lines.options import (
     FraudType,
     Jurisdiction,
     Options,
-    Scheme,
     Split,
 )
 
@@ -44,7 +44,7 @@ class Claims(BaseModel):
     salt: Name = ""
     detail: Detail = "full"
     manual: bool = False
-    reward: Scheme | None = None
+    reward: RewardName | None = None
     fraud_type: FraudType | None = None
     coverage_type: Cover | None = None
     jurisdiction: Jurisdiction | None = None
@@ -56,7 +56,9 @@ class Claims(BaseModel):
         return str(value) if isinstance(value, Path) else value
 
     def options(self, task_id: str) -> Options:
-        return Options(task_id=task_id, **self.model_dump(include=set(Options.model_fields) - {"seed"}))
+        """Under a reward of the user's own, episodes are played under the task's scheme and scored again."""
+        apart = {"seed", "reward"} if is_own(self.reward) else {"seed"}
+        return Options(task_id=task_id, **self.model_dump(include=set(Options.model_fields) - apart))
 
     def seeds(self, size: int | None) -> Sequence[int]:
         """The seeds of the whole run. Where claims have no end, no two values of `seed` share one."""

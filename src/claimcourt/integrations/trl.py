@@ -7,6 +7,7 @@ from typing import Any
 from claimcourt.agents.conversation import Referee
 from claimcourt.agents.parser import parse_call
 from claimcourt.agents.prompt import describe, system_prompt, tool_schemas
+from claimcourt.env.own_reward import RewardFailed
 from claimcourt.errors import needs_extra
 from claimcourt.evaluation.dealer import Dealer
 
@@ -22,11 +23,14 @@ class Court:
     _dealer: Dealer
 
     def reset(self, seed: int, **row: Any) -> str:
+        self._failed: RewardFailed | None = None
         self._referee = Referee(self._dealer.game(seed))
         return self._referee.game.intake
 
     def get_reward(self) -> float:
         """The episode's score. A rollout that stopped before it decided gets the worst."""
+        if self._failed:
+            raise self._failed
         game = self._referee.game
         if not game.done:
             game.abandon()
@@ -52,7 +56,11 @@ def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable
     """A tool with the signature and Google-style docstring from which Transformers writes its schema."""
 
     def method(self: Court, /, **arguments: Any) -> str:
-        return self._referee.play({"name": name, "arguments": arguments}, parse_call)
+        try:
+            return self._referee.play({"name": name, "arguments": arguments}, parse_call)
+        except RewardFailed as error:  # TRL shows a tool's exception to the model, and trains on
+            self._failed = error
+            raise
 
     fields, slot = parameters["properties"], inspect.Parameter
     hints = {field: _TYPES.get(schema.get("type"), str) for field, schema in fields.items()}

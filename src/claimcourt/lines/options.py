@@ -8,7 +8,7 @@ from claimcourt.lines.actions import Name
 
 Split = Literal["train", "test", "shift"]
 Detail = Literal["full", "brief"]
-Scheme = Literal["proper", "expected", "matrix", "accuracy", "training", "evaluation", "grade"]
+Scheme = Literal["proper", "expected", "log", "rlcr", "matrix", "accuracy", "training", "evaluation", "grade"]
 Difficulty = Literal["easy", "medium", "hard"]
 FraudType = Literal[
     "staged_accident",

@@ -83,6 +83,9 @@ COMPONENTS = {
 SCHEMES = {
     "proper": "payoff, less the Brier score, costs and penalties",
     "expected": "the same as proper, averaged over the exact probabilities to take out luck",
+    "log": "payoff, plus the log of the probability given to the truth, less costs and penalties",
+    "rlcr": "1 for the right answer, less the Brier score",
+    "own": "the function that --reward named",
     "matrix": "the matrix score",
     "accuracy": "1 for the right answer",
     "training": "for the right answer, supported flags and confidence, less a price for each step",

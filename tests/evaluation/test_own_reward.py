@@ -1,0 +1,108 @@
+import json
+
+import pytest
+import urllib3
+from pytest import approx
+
+from claimcourt import ClaimcourtError, Env
+from claimcourt.integrations.gymnasium import TextEnv
+from tests.cli.commands import claimcourt
+from tests.evaluation.agents import episodes
+from tests.server.running import running
+
+CODE = """\
+def sharp(outcome):
+    if outcome.stated is None:
+        return -9
+    return outcome.right - abs(outcome.stated - outcome.posterior) - 2 * outcome.costs
+
+def forgetful(outcome):
+    return _error(outcome)
+
+def _error(outcome):
+    return outcome.stated - outcome.payable
+
+def undefined(outcome):
+    return float("nan") if outcome.decision else 0
+
+def silent(outcome):
+    pass
+
+number = 3
+"""
+
+
+@pytest.fixture
+def own(tmp_path):
+    (tmp_path / "own.py").write_text(CODE)
+    return f"py:{tmp_path / 'own.py'}"
+
+
+def evaluate(reward, out, *more):
+    return claimcourt("eval --agent rules --episodes 6 --detail brief --reward", reward, "--out", out, *more)
+
+
+def test_a_run_is_scored_by_it_and_keeps_its_name_and_source(own, tmp_path):
+    evaluate(f"{own}:sharp", out := tmp_path / "run")
+    played = episodes(out)
+    by_hand = [e["right"] - abs(e["stated"] - e["posterior"]) - 2 * e["costs"] for e in played]
+    assert [e["score"] for e in played] == approx(by_hand)
+    assert [sum(turn["reward"] for turn in e["turns"]) for e in played] == approx(by_hand)
+    kept = json.loads((out / "run.json").read_text())["own_reward"]
+    assert kept["name"] == f"{own}:sharp" and kept["source"] == CODE.partition("\ndef forgetful")[0]
+
+    (tmp_path / "own.py").unlink()  # a report runs none of it
+    claimcourt("report", out)
+    assert json.loads((out / "summary.json").read_text())["metrics"]["reward"]["value"] == approx(
+        sum(by_hand) / 6
+    )
+
+
+def test_a_run_does_not_resume_under_other_code(own, tmp_path):
+    evaluate(f"{own}:sharp", tmp_path / "run")
+    (tmp_path / "own.py").write_text(CODE.replace("-9", "-8"))
+    with pytest.raises(ClaimcourtError, match="the reward's code"):
+        evaluate(f"{own}:sharp", tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("name", "told"),
+    [
+        ("forgetful", r"raised TypeError.*\(own.py, line 10\), on an outcome with decision=None"),
+        ("undefined", r"returned 'nan' and not a finite number \(own.py, line 12\)"),
+        ("silent", "returned 'None'"),
+        ("number", "not a function"),
+        ("absent", "Cannot load"),
+    ],
+)
+def test_a_fault_stops_the_run_with_its_line(own, name, told, tmp_path):
+    with pytest.raises(ClaimcourtError, match=told):
+        evaluate(f"{own}:{name}", tmp_path / "run")
+
+
+def test_it_scores_play_on_a_server_which_itself_takes_no_such_name(own, tmp_path):
+    marker = tmp_path / "imported"
+    (tmp_path / "bait.py").write_text(f"open({str(marker)!r}, 'w')\nf = len")
+    bait = f"py:{tmp_path / 'bait.py'}:f"
+    with running() as url:
+        evaluate(f"{own}:sharp", tmp_path / "there", "--env-url", url)
+        refusal = urllib3.request("POST", f"{url}/reset", json={"reward": bait})
+        assert refusal.status == 422 and b"reward" in refusal.data
+    with pytest.raises(ClaimcourtError, match="reward"):
+        Env().reset(reward=bait)
+    assert not marker.exists()
+    evaluate(f"{own}:sharp", tmp_path / "here")
+    assert episodes(tmp_path / "there") == episodes(tmp_path / "here")
+
+
+def seven(outcome):
+    return 7
+
+
+def test_an_adapter_takes_the_function_itself():
+    env = TextEnv(reward=seven)
+    env.reset(seed=0)
+    replies = ['{"action_type": "verify_identity"}', '{"action_type": "approve_claim", "confidence": 0.8}']
+    assert sum(env.step(reply)[1] for reply in replies) == approx(7)
+    with pytest.raises(ClaimcourtError, match="top of a module"):
+        TextEnv(reward=lambda outcome: 7)
