@@ -24,10 +24,11 @@ from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import read_card
 from claimcourt.agents.local.rollout import Rollout
+from claimcourt.training.config import configure
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
 from claimcourt.training.schedule import Schedule
-from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer
 
 
 class Stock(MenuTrainer):

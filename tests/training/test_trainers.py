@@ -8,10 +8,11 @@ from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.training import adapter
+from claimcourt.training.config import configure
 from claimcourt.training.muon import BatchedMuon
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
-from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer
 from tests.models import tiny
 
 pytestmark = pytest.mark.usefixtures("fp32")
@@ -22,16 +23,22 @@ def short_replies(monkeypatch):
     monkeypatch.setattr("claimcourt.agents.local.free.MAX_REPLY_TOKENS", 3)
 
 
-def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False):
-    """The trainer after one step of plain gradient descent, and the step that it took."""
+def start(folder, mode="menu", layers=None):
+    """An agent with the same random adapter each time, and that adapter's weights."""
     model, tokenizer = models.load(folder)
     torch.manual_seed(0)
     model = adapter.attach(model, rank=4, layers=layers)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.05)
-    start = torch.nn.utils.parameters_to_vector(weights).detach()
-    agent, recipe = LocalAgent(model, tokenizer, mode), Recipe(generations=3, temperature=1.1)
+    return LocalAgent(model, tokenizer, mode), weights
+
+
+def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False, batch=6, **changes):
+    """The trainer after one update by plain gradient descent, and the step that it took."""
+    agent, weights = start(folder, mode, layers)
+    before = torch.nn.utils.parameters_to_vector(weights).detach()
+    recipe = Recipe(generations=3, temperature=1.1, **{"advantages": "group"} | changes)
 
     def deal(slot, member):
         game = Schedule(recipe).deal(0, slot)
@@ -39,12 +46,11 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
             game.episode.costs = 0.1 * member  # noise never decides, so its rewards would all be equal
         return Rollout(game, agent.voice, Random(f"{slot}/{0 if same_dice else member}"))
 
-    config = configure(
-        recipe, 2 if mode == "menu" else 1, 6, output_dir=str(tmp_path), max_steps=1, max_grad_norm=0
-    )
+    groups, steps = 2 if mode == "menu" else 1, recipe.grpo.get("num_iterations", 1)
+    config = configure(recipe, groups, batch, output_dir=str(tmp_path), max_steps=steps, max_grad_norm=0)
     trainer = kind(agent, deal, config, optimizers=(torch.optim.SGD(weights, lr=1), None))
     trainer.train()
-    return trainer, torch.nn.utils.parameters_to_vector(weights).detach() - start
+    return trainer, torch.nn.utils.parameters_to_vector(weights).detach() - before
 
 
 @pytest.mark.parametrize(
@@ -59,6 +65,29 @@ def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architectu
     assert shared.state.log_history[0]["loss"] == pytest.approx(plain.state.log_history[0]["loss"], abs=1e-5)
     assert theirs.norm() > 0.01
     assert (ours - theirs).norm() < 1e-4 * theirs.norm()
+
+
+def test_a_kl_term_and_a_second_iteration_give_the_gradients_of_trls_own_pass(tmp_path):
+    settings = {"beta": 0.1, "num_iterations": 2}
+    shared, ours = one_update(SharedPrefixTrainer, tiny(), tmp_path, layers=1, grpo=settings)
+    plain, theirs = one_update(MenuTrainer, tiny(), tmp_path, layers=1, grpo=settings)
+    assert (ours - theirs).norm() < 1e-3 * theirs.norm()
+    for name in ("kl", "clip_ratio/region_mean"):  # the second step has left the old and the frozen policy
+        assert shared.state.log_history[1][name] == pytest.approx(plain.state.log_history[1][name], rel=1e-3)
+        assert plain.state.log_history[1][name] > 0
+
+
+def test_splitting_for_memory_does_not_change_what_such_settings_learn(tmp_path):
+    settings = {"beta": 0.1, "num_iterations": 2, "loss_type": "dapo"}
+    whole, split = (
+        one_update(SharedPrefixTrainer, tiny(), tmp_path, batch=n, grpo=settings)[1] for n in (6, 3)
+    )
+    assert (whole - split).norm() < 1e-3 * whole.norm()
+
+
+def test_an_entropy_bonus_has_a_gradient(tmp_path):
+    _, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_dice=True, grpo={"entropy_coef": 0.5})
+    assert 0 < step.norm() < torch.inf
 
 
 def test_the_ids_sampled_are_the_ids_trained_on_and_only_choices_carry_loss(tmp_path):

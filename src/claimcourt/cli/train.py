@@ -1,5 +1,6 @@
 """`claimcourt train`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimcourt.cli.options import TASK
-from claimcourt.errors import needs_extra
+from claimcourt.errors import ClaimcourtError, needs_extra, quoted
 
 _HEADLINES = ("reward", "skill", "posterior_gap", "ece", "auroc", "accuracy")
 
@@ -38,7 +39,12 @@ def command(
             help="menu picks actions; notes also reads each paper (the default in full); free writes JSON."
         ),
     ] = None,
-    reward: Annotated[str | None, Option(help="GRPO's reward scheme. Default: expected.")] = None,
+    reward: Annotated[
+        str | None, Option(help="GRPO's reward: a scheme, or py:module:function. Default: expected.")
+    ] = None,
+    advantages: Annotated[
+        str | None, Option(help="group compares sampled episodes; exact uses the price of every move.")
+    ] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     curriculum: Annotated[
         bool, Option("--curriculum", help="Easy, medium, hard, then the whole docket.")
@@ -57,12 +63,16 @@ def command(
     scale_rewards: Annotated[
         bool, Option("--scale-rewards", help="Divide advantages by the group's deviation.")
     ] = False,
+    grpo: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A setting of TRL's GRPOConfig. Repeat for several."),
+    ] = None,
     batch: Annotated[int | None, Option(min=1, help="Episodes in memory at once.")] = None,
     env_url: Annotated[str | None, Option(help="Play on this claimcourt server.")] = None,
     wandb: Annotated[str | None, Option(metavar="PROJECT", help="Log to Weights & Biases.")] = None,
 ) -> None:
     """Train a model to decide claims and be calibrated, and report on it before and after."""
-    given: dict[str, Any] = {**locals(), "tasks": task or None}
+    given: dict[str, Any] = {**locals(), "tasks": task or None, "grpo": dict(map(_setting, grpo or ()))}
 
     if sys.stderr.isatty():
         print("Loading torch...", file=sys.stderr)
@@ -89,3 +99,14 @@ def command(
             if name in before and name in after:
                 print(f"{name:<16}{before[name].value:>8.3f}{after[name].value:>8.3f}")
         print(f"Report: {out / 'report.html'}")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A value is JSON, Python's True, False or None, or else a word."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ClaimcourtError(f"--grpo should be NAME=VALUE, such as beta=0.1, and not {quoted(text)}.")
+    try:
+        return name, json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    except (ValueError, RecursionError):
+        return name, value

@@ -29,4 +29,4 @@ def save(model: Any, card: Card, folder: Path) -> None:
     """Each file is swapped in whole, so a kill at any moment leaves an adapter that loads."""
     with staged(folder, CARD, "adapter_model.safetensors", "adapter_config.json") as draft:
         (draft / CARD).write_text(card.model_dump_json(indent=2))
-        model.save_pretrained(str(draft), save_embedding_layers=False)
+        model.save_pretrained(str(draft), selected_adapters=["default"], save_embedding_layers=False)

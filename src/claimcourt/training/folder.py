@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from claimcourt import __version__
 from claimcourt.agents.identity import weights_digest
 from claimcourt.env.catalog import Catalog
+from claimcourt.env.own_reward import RewardSource, source_of_reward
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import read_stored
 from claimcourt.lines.types import Line
@@ -32,6 +33,7 @@ class About(BaseModel):
     """Of each task's line, where 1 may be left out."""
     weights: str | None = None
     """A hash of the model that the run began from, where that is a folder."""
+    own_reward: RewardSource | None = None
 
     @classmethod
     def of(cls, recipe: Recipe, lines: Mapping[str, Line]) -> "About":
@@ -40,6 +42,7 @@ class About(BaseModel):
             digests={task: line.digest for task, line in lines.items()},
             editions={task: line.edition for task, line in lines.items()},
             weights=weights_digest(f"hf:{recipe.model}"),
+            own_reward=source_of_reward(recipe.reward),
         )
 
     def difference(self, other: "About") -> str | None:
@@ -63,6 +66,7 @@ class About(BaseModel):
             "book or table": [self.digests.get(task) for task in tasks],
             **({"the weights that it began from": self.weights} if by_weights else {"model": model}),
             **recipe,
+            "the reward's code": self.own_reward and self.own_reward.digest,
         }
 
 

@@ -44,10 +44,10 @@ class Journal:
         return sum(update["phase"] == phase for update in self.updates)
 
 
-def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch.optim.Optimizer) -> None:
+def save_checkpoint(folder: Path, journal: Journal, model: Any, rest: dict[str, Any]) -> None:
     """One file, swapped in whole, so that the weights and the journal always agree."""
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
-    state = {"format": 2, "journal": asdict(journal), "weights": weights, "optimizer": optimizer.state_dict()}
+    state = {"format": 2, "journal": asdict(journal), "weights": weights, **rest}
     whole = BytesIO()  # torch's writer would hide a full disk behind an error of its own
     torch.save(state, whole)
     with replacing(folder / CHECKPOINT) as file:
@@ -55,13 +55,13 @@ def save_checkpoint(folder: Path, journal: Journal, model: Any, optimizer: torch
     (folder / _LEARNED).touch()
 
 
-def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any] | None]:
-    """Put the saved weights into `model`, and give the journal and the optimizer's state."""
+def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any]]:
+    """Put the saved weights into `model`, and give the journal and all else that was saved."""
     if not (folder / CHECKPOINT).exists():
-        return Journal(), None
+        return Journal(), {}
     state = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
-    set_peft_model_state_dict(model, state["weights"])
-    return Journal(**{"transcripts": None} | state["journal"]), state["optimizer"]
+    set_peft_model_state_dict(model, state.pop("weights"))
+    return Journal(**{"transcripts": None} | state.pop("journal")), state
 
 
 def check_checkpoint(folder: Path) -> None:

@@ -9,12 +9,10 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from transformers import TrainerCallback
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.notes import NotesVoice, takes_notes
-from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import imitation, processes
 from claimcourt.training.drills import MEMORY, Drills
 from claimcourt.training.journal import Phase, load_checkpoint
@@ -56,7 +54,8 @@ class Learner:
             game.abandon()
         self._world = PartialState()
         self._weights = [weight for weight in agent.model.parameters() if weight.requires_grad]
-        self.journal, self._saved_optimizer = load_checkpoint(folder, agent.model)
+        self._trainer: Any = None
+        self.journal, self._saved = load_checkpoint(folder, agent.model)
 
     @property
     def progress(self) -> float:
@@ -72,7 +71,8 @@ class Learner:
         agent, recipe, world = self.agent, self.recipe, self._world
         self._begin("imitation")
         while self.progress < recipe.imitation:
-            self._set_rate("imitation", recipe.imitation_rate, 0.0, recipe.imitation)
+            share = self.share(self.journal.count("imitation"), self.spent(0.0, recipe.imitation))
+            self.set_rate(recipe.imitation_rate * share)
             update, total = len(self.journal.updates), 0.0
             slots = range(world.process_index, recipe.demonstrations, world.num_processes)
             games = [self.schedule.deal(update, slot, self.progress) for slot in slots]
@@ -90,7 +90,7 @@ class Learner:
             torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            self._record("imitation", games, **measures)
+            self.record("imitation", games, **measures)
 
     def _drill(self) -> dict[str, float]:
         """Add the gradients of one update's reading drills, and learn from their losses which are hard."""
@@ -118,51 +118,41 @@ class Learner:
         return list(losses.tolist())
 
     def _reinforce(self) -> None:
-        from claimcourt.training.trainers import MenuTrainer, SharedPrefixTrainer, configure
+        from claimcourt.training.grpo import Updates
 
-        learner, recipe = self, self.recipe
-        played: list[Game] = []
+        groups = self.recipe.groups // self._world.num_processes
+        trainer = self._trainer = Updates(self, groups, self._batch, output_dir=str(self._folder)).trainer
+        self._begin("grpo", trainer.create_optimizer() if "optim" in self.recipe.grpo else None)
+        trainer.optimizer = self.optimizer
+        if "trainer" in self._saved:
+            trainer.load_state_dict(self._saved["trainer"])
+        trainer.train()
 
-        class Budget(TrainerCallback):
-            def on_step_begin(self, *_: Any, **__: Any) -> None:
-                learner._set_rate("grpo", recipe.grpo_rate, recipe.imitation, 1.0)
+    def state_dict(self) -> dict[str, Any]:
+        """What resuming needs beside the weights and the journal."""
+        parts = {"optimizer": self.optimizer, "trainer": self._trainer}
+        return {name: part.state_dict() for name, part in parts.items() if part}
 
-            def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
-                if "reward" in logs:
-                    learner._record(
-                        "grpo",
-                        played,
-                        reward=logs["reward"],
-                        varied_groups=1 - logs["frac_reward_zero_std"],
-                        entropy=logs["entropy"],
-                    )
-                    played.clear()
-                    control.should_training_stop = learner.progress >= 1
+    def _begin(self, phase: Phase, optimizer: torch.optim.Optimizer | None = None) -> None:
+        self.optimizer = optimizer or BatchedMuon(self._weights)
+        if self._saved and self.journal.count(phase):
+            self.optimizer.load_state_dict(self._saved["optimizer"])
+        self._clock, self._cpu_clock = time.monotonic(), time.process_time()
 
-        def deal(slot: int, member: int) -> Rollout:
-            update = len(self.journal.updates)
-            game = self.schedule.deal(update, slot, self.progress)
-            played.append(game)
-            return Rollout(game, self.agent.voice, self.schedule.dice(update, slot, member))
+    def spent(self, start: float, end: float) -> float:
+        """The share that is spent of the phase between these two points of the budget."""
+        return (self.progress - start) / (end - start)
 
-        groups = recipe.groups // self._world.num_processes
-        config = configure(recipe, groups, self._batch, output_dir=str(self._folder))
-        self._begin("grpo")
-        kind = SharedPrefixTrainer if self.agent.shares else MenuTrainer
-        kind(self.agent, deal, config, optimizers=(self.optimizer, None), callbacks=[Budget()]).train()
+    @staticmethod
+    def share(steps: int, spent: float) -> float:
+        """Of the peak rate, after so many of a phase's steps."""
+        return max(0.0, min(1, (steps + 1) / WARM_UP, (1 - spent) / COOL_DOWN))
 
-    def _begin(self, phase: Phase) -> None:
-        self.optimizer = BatchedMuon(self._weights)
-        if self._saved_optimizer and self.journal.count(phase):
-            self.optimizer.load_state_dict(self._saved_optimizer)
-        self._clock = time.monotonic()
-
-    def _set_rate(self, phase: Phase, peak: float, start: float, end: float) -> None:
-        left = (end - self.progress) / (end - start)
+    def set_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
-            group["lr"] = peak * max(0.0, min(1, (self.journal.count(phase) + 1) / WARM_UP, left / COOL_DOWN))
+            group["lr"] = rate
 
-    def _record(self, phase: Phase, games: Sequence[Game], **measures: float) -> None:
+    def record(self, phase: Phase, games: Sequence[Game], **measures: float) -> None:
         journal, now = self.journal, time.monotonic()
         # Every process must see the same budget, or one would stop while the others wait for it.
         journal.seconds += processes.mean(now - self._clock, self.agent.model.device)
@@ -171,7 +161,9 @@ class Learner:
             journal.transcripts = list(dict.fromkeys([*journal.transcripts, *transcripts]))
         journal.episodes += len(transcripts)
         self._clock = now
+        measures["cpu_seconds"] = round(time.process_time() - self._cpu_clock, 3)
         journal.updates.append(
             {"phase": phase, "episodes": journal.episodes, "seconds": round(journal.seconds, 2), **measures}
         )
         self._after_update(self)
+        self._cpu_clock = time.process_time()

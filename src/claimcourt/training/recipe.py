@@ -1,21 +1,24 @@
 """All that decides what a training run learns."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import torch
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from claimcourt.agents.local.card import Mode, read_card
 from claimcourt.agents.local.model import is_adapter
 from claimcourt.env.catalog import Catalog
-from claimcourt.lines.options import Detail, Scheme
+from claimcourt.env.own_reward import RewardName
+from claimcourt.lines.options import Detail
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
 READING = {"episodes": 12_000, "layers": None, "imitation": 1.0, "imitation_rate": 1.5e-3}
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
+EXACT = {"temperature": 0.0, "grpo_rate": 2e-3}
+"""The defaults of exact advantages. Every move has its price, so nothing is gained by trying one."""
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -49,15 +52,19 @@ class Recipe(BaseModel):
     """In notes mode, the drills of reading and comparing in each such update."""
     imitation_rate: Positive = 3e-3
 
-    reward: Scheme | None = None
+    reward: RewardName | None = None
     """By default `expected`, or the task's own where it has no book."""
+    advantages: Literal["group", "exact"] = "group"
+    """An episode's reward against its group's, or the exact price of every move that was open."""
     scale_rewards: bool = False
     """Divide advantages by the group's deviation, as TRL does. It teaches overconfidence."""
     groups: Count = 16
     generations: Annotated[int, Field(ge=2)] = 8
-    temperature: Positive = 0.5
+    temperature: Annotated[float, Field(ge=0)] = 0.5
     """Below 1, so that GRPO improves nearly the policy that greedy decoding will play."""
     grpo_rate: Positive = 1e-4
+    grpo: dict[str, JsonValue] = {}
+    """Settings of TRL's `GRPOConfig`, over those that follow from the rest."""
 
     @model_validator(mode="before")
     @classmethod
@@ -78,9 +85,22 @@ class Recipe(BaseModel):
             defaults.setdefault("mode", "notes")
         if (defaults | given).get("mode") == "notes":
             defaults |= READING
+        if (defaults | given).get("advantages") == "exact":
+            defaults |= EXACT
         if given.get("minutes") is not None:
             del defaults["episodes"]
         return defaults | given
+
+    @model_validator(mode="after")
+    def _suit_the_advantages(self) -> "Recipe":
+        if self.advantages == "group":
+            if not self.temperature:
+                raise ValueError("a group's episodes are all alike at temperature 0")
+        elif self.mode not in ("menu", "notes"):
+            raise ValueError("exact advantages need menu or notes mode")
+        elif self.reward not in (None, "expected") or self.scale_rewards:
+            raise ValueError("exact advantages are those of the expected reward, unscaled")
+        return self
 
 
 def _can_be_read(tasks: Any) -> bool:

@@ -50,6 +50,10 @@ def train(
         raise ClaimcourtError(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
         )
+    if recipe.grpo:  # refused now, and not after the imitation
+        from claimcourt.training.config import configure
+
+        configure(recipe, recipe.groups // world.num_processes, batch or 1, output_dir=str(out))
     schedule = Schedule(recipe, env_url)
     about = About.of(recipe, schedule.lines)
     check_free(out, about)

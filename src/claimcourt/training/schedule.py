@@ -38,6 +38,8 @@ def _dealer(recipe: Recipe, task: str, env_url: str | None) -> Dealer:
     dealer = Dealer.of(env_url, task=task, split="train", **claims)
     if recipe.imitation and not dealer.has_book and dealer.line.size("train") is None:
         raise ClaimcourtError(f"{task} is one fixed claim, with no reference to imitate.")
+    if recipe.advantages == "exact" and not dealer.has_book:
+        raise ClaimcourtError(f"{task} has no book, so its moves have no exact advantages.")
     return dealer
 
 

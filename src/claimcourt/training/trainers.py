@@ -1,11 +1,14 @@
 """TRL's GRPO trainer, taught about menus and shared prefixes. The loss itself stays TRL's."""
 
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import torch
 from datasets import Dataset
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor
 from transformers import PrinterCallback
 from trl import GRPOConfig, GRPOTrainer
@@ -14,22 +17,40 @@ from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.training import processes
-from claimcourt.training.recipe import Recipe
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")  # about `rollout_func`; TRL's version is pinned
 
 Deal = Callable[[int, int], Rollout]
 """From a group's slot in the update, and a member's place in the group, to a rollout not yet played."""
 
+_FROZEN = "ref"
+"""TRL's name for the copy of the adapter from which a KL term is measured."""
+_ADAPTIVE = ("entropy_coef", "_last_world_entropy")
+
 
 class MenuTrainer(GRPOTrainer):
     """Whole episodes as completions, scored over the menu that they were sampled from."""
 
-    def __init__(self, agent: LocalAgent, deal: Deal, config: GRPOConfig, **options: Any) -> None:
-        self.agent, self._deal = agent, deal
+    def __init__(
+        self,
+        agent: LocalAgent,
+        deal: Deal,
+        config: GRPOConfig,
+        batch: int | None = None,
+        temperature: float | None = None,
+        **options: Any,
+    ) -> None:
+        """It samples at most `batch` episodes at once, and by default at the `temperature` of its loss."""
+        self._sampling = config.temperature if temperature is None else temperature
+        self.agent, self._deal, self._batch = agent, deal, batch
         self.rollouts: list[Rollout] = []
-        rounds = config.gradient_accumulation_steps // config.steps_per_generation
-        groups = rounds * config.generation_batch_size // config.num_generations
+        reuse = config.steps_per_generation * config.num_iterations
+        passes = math.lcm(config.gradient_accumulation_steps, reuse)
+        self.steps_per_update: int = passes // config.gradient_accumulation_steps
+        """The optimizer's steps until all that was sampled has had its last use, and a run could resume."""
+        groups = passes // reuse * config.generation_batch_size // config.num_generations
+        start = get_peft_model_state_dict(agent.model, save_embedding_layers=False) if config.beta else {}
+        self._start = deepcopy(start)
         if agent.tokenizer.pad_token is None:
             agent.tokenizer.pad_token = agent.tokenizer.eos_token
         super().__init__(
@@ -43,9 +64,21 @@ class MenuTrainer(GRPOTrainer):
         )
         self.remove_callback(PrinterCallback)
 
+    def state_dict(self) -> dict[str, Any]:
+        """What resuming needs beside the weights and the optimizer."""
+        return {"start": self._start, **{name: getattr(self, name) for name in _ADAPTIVE}}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self._start = state["start"]
+        vars(self).update({name: state[name] for name in _ADAPTIVE})
+        if _FROZEN in self.agent.model.peft_config:  # TRL has just copied the weights as they are by now
+            set_peft_model_state_dict(self.agent.model, self._start, _FROZEN)
+
     def play(self, rollouts: Sequence[Rollout]) -> None:
+        size, agent = self._batch or len(rollouts), self.agent
         with torch.no_grad():
-            list(play(self.agent.reader(), rollouts, self.temperature, self.agent.note_taker()))
+            for start in range(0, len(rollouts), size):
+                list(play(agent.reader(), rollouts[start : start + size], self._sampling, agent.note_taker()))
 
     def _roll_out(self, slots: list[str]) -> dict[str, list[Any]]:
         self.rollouts = [self._deal(int(slot), i % self.num_generations) for i, slot in enumerate(slots)]
@@ -64,76 +97,68 @@ class SharedPrefixTrainer(MenuTrainer):
     """Reads each distinct prefix once. In menu mode, the pass that samples is the pass that learns."""
 
     _reader: Reader | None = None
+    """The one that sampled, until the loss has used its graph."""
+    _chosen: list[list[int]]
+    """For each row that TRL is about to score, the places of its completion that the model chose."""
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
-        if self.agent.mode != "free":
+        # A graph through hundreds of one-token passes would cost more than reading again.
+        if self.agent.mode != "free" and self.agent.shares and self.args.steps_per_generation == 1:
             self._reader = self.agent.reader()
-            list(play(self._reader, rollouts, self.temperature, self.agent.note_taker()))
-        else:  # a graph through hundreds of one-token passes would cost more than reading again
+            list(play(self._reader, rollouts, self._sampling, self.agent.note_taker()))
+        else:
             super().play(rollouts)
+        self._chosen = [[place - min(rollout.chosen) for place in rollout.chosen] for rollout in rollouts]
 
-    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
-        self._chosen = (inputs["completion_mask"] * inputs["tool_mask"]).bool()
-        return super()._compute_loss(model, inputs)
+    def compute_loss(self, model: Any, inputs: dict[str, Any], **options: Any) -> Any:
+        chosen = inputs["completion_mask"] * inputs["tool_mask"]
+        self._chosen = [row.nonzero()[:, 0].tolist() for row in chosen.cpu()]
+        return super().compute_loss(model, inputs, **options)
 
     def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **options: Any
     ) -> tuple[Tensor, Tensor, None]:
-        reader, self._reader = self._reader or self.agent.reader(), None
-        chosen, start = self._chosen, input_ids.shape[1] - logits_to_keep
-        nodes = []
-        for ids, real, marks in zip(input_ids.tolist(), attention_mask.tolist(), chosen.cpu(), strict=True):
-            padding = real.index(1)
-            nodes += reader.walk(ids[padding:], (marks.nonzero()[:, 0] + start - padding).tolist())
-        tokens = input_ids[:, start:][chosen][:, None]
-        supports = options["sampling_mask"]
-        support = None if supports is None else supports[chosen]
-        log_probs = reader.log_probs(nodes, support, self.temperature)
-        picked = log_probs.gather(1, tokens)[:, 0] if support is None else log_probs[support == tokens]
-        entropy = torch.special.entr(log_probs.detach().exp()).sum(-1)
-        blank = log_probs.new_zeros(chosen.shape)
-        return blank.masked_scatter(chosen, picked), blank.masked_scatter(chosen, entropy), None
+        """TRL calls this with gradients for its loss, and without for the old policy and a KL term's."""
+        start, supports = input_ids.shape[1] - logits_to_keep, options["sampling_mask"]
+        size, picked, entropies = options.get("batch_size") or len(input_ids), [], []
+        for batch in torch.arange(len(input_ids)).split(size):
+            reader, nodes, rows = self._next_reader(), [], batch.tolist()
+            for row in rows:
+                padding = attention_mask[row].tolist().index(1)
+                wanted = [start - padding + place for place in self._chosen[row]]
+                nodes += reader.walk(input_ids[row, padding:].tolist(), wanted)
+            places = self._places(rows)
+            support = None if supports is None else supports[places]
+            log_probs = reader.log_probs(nodes, support, self.temperature)
+            picked.append(self._pick(log_probs, support, input_ids[:, start:][places][:, None]))
+            with torch.set_grad_enabled(log_probs.requires_grad and self._entropy_bonus_enabled):
+                entropies.append(-(log_probs.exp() * log_probs).sum(-1))
+        shape = len(input_ids), logits_to_keep
+        return self._spread(torch.cat(picked), shape), self._spread(torch.cat(entropies), shape), None
+
+    def _pick(self, log_probs: Tensor, support: Tensor | None, tokens: Tensor) -> Tensor:
+        return log_probs.gather(1, tokens)[:, 0] if support is None else log_probs[support == tokens]
+
+    def _next_reader(self) -> Reader:
+        if self._reader and torch.is_grad_enabled():
+            reader, self._reader = self._reader, None
+            return reader
+        return self.agent.reader()
+
+    def _places(self, rows: Sequence[int]) -> tuple[list[int], list[int]]:
+        return [r for r in rows for _ in self._chosen[r]], [place for r in rows for place in self._chosen[r]]
+
+    def _spread(self, values: Tensor, shape: Sequence[int]) -> Tensor:
+        """One value, or one row of them, for each chosen place, laid out as the completions are."""
+        spread = values.new_zeros(*shape, *values.shape[1:])
+        spread[self._places(range(shape[0]))] = values
+        return spread
 
     def training_step(self, *arguments: Any) -> Any:
         loss = super().training_step(*arguments)
         if self.accelerator.sync_gradients:
             processes.average_gradients(self.agent.model)
         return loss
-
-
-def configure(recipe: Recipe, groups: int, batch: int, **overrides: Any) -> GRPOConfig:
-    """One update is this process's `groups`, sampled and learned from in equal rounds that fit in `batch`."""
-    fitting = [n for n in range(1, groups + 1) if groups % n == 0 and n * recipe.generations <= batch]
-    at_once = max(fitting, default=1)
-    settings = {
-        "per_device_train_batch_size": at_once * recipe.generations,
-        "gradient_accumulation_steps": groups // at_once,
-        "steps_per_generation": 1,
-        "num_generations": recipe.generations,
-        "temperature": recipe.temperature,
-        "scale_rewards": "group" if recipe.scale_rewards else "none",
-        # A sum over an episode's moves with a constant divisor, so that length earns nothing by itself.
-        "loss_type": "dr_grpo",
-        "max_completion_length": 1,
-        "beta": 0.0,
-        "learning_rate": recipe.grpo_rate,
-        "lr_scheduler_type": "constant",
-        "max_steps": 10**9,  # the caller's budget ends the run
-        "shuffle_dataset": False,
-        "seed": recipe.seed,
-        "use_cpu": not torch.cuda.is_available(),
-        "bf16": False,  # the weights are already in the format that suits the processor
-        "activation_checkpointing": False,
-        "disable_dropout": True,
-        "ddp_find_unused_parameters": False,
-        "logging_steps": 1,
-        "save_strategy": "no",
-        "report_to": "none",
-        "disable_tqdm": True,
-    }
-    config = GRPOConfig(**settings | overrides)
-    config._n_gpu = min(config.n_gpu, 1)  # one card a process: TRL refuses DataParallel
-    return config
 
 
 def _score(score: list[float], **_: Any) -> list[float]:

@@ -33,7 +33,7 @@ class Watcher:
             measures |= {f"probe/{name}": value for name, value in self._probe(learner, progress).items()}
         if handover or progress == 1 or time.monotonic() - self._saved > CHECKPOINT_SECONDS:
             adapter.save(learner.agent.model, self._card, self._folder)
-            save_checkpoint(self._folder, journal, learner.agent.model, learner.optimizer)
+            save_checkpoint(self._folder, journal, learner.agent.model, learner.state_dict())
             self._saved = time.monotonic()
         if self._tracker:
             self._tracker.log(measures, step=len(journal.updates))
@@ -51,7 +51,7 @@ class Watcher:
         measures = {"reward": fmean(game.observation.metadata["score"] for game in games)}
         cases = [game.episode.case for game in games]
         best = [case.plan.ending(case.findings).reward for case in cases if case.plan]
-        if all(game.episode.scheme == "expected" for game in games):
+        if all(game.episode.scheme == "expected" and not game.own_reward for game in games):
             measures["reference"] = fmean(best)
         learner.journal.probes.append(
             {"progress": progress, "episodes": learner.journal.episodes, **measures}

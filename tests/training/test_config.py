@@ -1,0 +1,66 @@
+import pytest
+
+from claimcourt import ClaimcourtError
+from claimcourt.training import watcher
+from claimcourt.training.config import configure, scheduled_share
+from claimcourt.training.recipe import Recipe
+from claimcourt.training.run import train
+from tests.cli.commands import claimcourt
+from tests.training.test_run import small, summary, weights
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+
+def test_a_run_resumes_with_its_own_optimizer_and_the_policy_that_its_kl_term_began_from(
+    tmp_path, monkeypatch
+):
+    def interrupt(self, learner, watch=watcher.Watcher.__call__):
+        watch(self, learner)
+        if len(learner.journal.updates) == 2:
+            raise KeyboardInterrupt
+
+    settings = {"beta": 0.1, "num_iterations": 2, "optim": "adamw_torch", "learning_rate": 0.01}
+    recipe = small(episodes=12, imitation=0.3, eval_episodes=1, advantages="group", grpo=settings)
+    train(recipe, tmp_path / "unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(watcher.Watcher, "__call__", interrupt)
+        train(recipe, tmp_path / "broken")
+    train(recipe, tmp_path / "broken")
+    ours, theirs = (summary(tmp_path / name)["updates"] for name in ("broken", "unbroken"))
+    assert [update["episodes"] for update in ours] == [4, 8, 12]
+    assert ours[2]["kl"] == pytest.approx(theirs[2]["kl"], rel=1e-4) and ours[2]["kl"] > ours[1]["kl"] > 0
+    assert weights(tmp_path / "broken").allclose(weights(tmp_path / "unbroken"), atol=1e-5)
+
+
+def test_a_chosen_schedule_runs_over_the_budget(tmp_path):
+    recipe = Recipe(grpo={"lr_scheduler_type": "cosine", "warmup_steps": 10})
+    config = configure(recipe, 16, 128, output_dir=str(tmp_path))
+    shares = [scheduled_share(recipe, config, done, done / 110) for done in (0, 5, 10, 60, 110)]
+    assert shares == pytest.approx([0, 0.5, 1, 0.5, 0])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "reason"),
+    [
+        ("--grpo beta", "should be NAME=VALUE"),
+        ("--grpo bta=0.1", "did you mean beta"),
+        ("--grpo beta=much", "beta: Input should be a valid number"),
+        ("--grpo beta=NaN", "beta.*finite"),
+        ("--grpo loss_type=ppo", "loss_type: Input should be 'grpo'"),
+        ("--grpo num_generations=1 --advantages group", "at least 2 generations"),
+        ("--grpo use_vllm=True", "TRL generates nothing"),
+        ("--grpo mask_truncated_completions=true", "all would be masked"),
+        ("--grpo weight_decay=0.1", "needs an optim"),
+        ("--grpo epsilon=0.1 --advantages exact", "needs --advantages group"),
+        ("--advantages exact --reward proper", "those of the expected reward"),
+        ("--advantages exact --mode free", "need menu or notes mode"),
+        ("--advantages exact --task split_liability --imitation 0", "has no book"),
+        ("--advantages group --temperature 0", "all alike"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_before_anything_is_trained(mistake, reason, tmp_path):
+    with pytest.raises(ClaimcourtError, match=reason) as refusal:
+        claimcourt("train", *mistake.split(), "--out", tmp_path / "run")
+    assert "\n" not in str(refusal.value)
+    assert not (tmp_path / "run").exists()
