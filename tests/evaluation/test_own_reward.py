@@ -1,11 +1,15 @@
 import json
+from contextlib import suppress
 
 import pytest
 import urllib3
 from pytest import approx
 
 from claimcourt import ClaimcourtError, Env
+from claimcourt.evaluation.dealer import Dealer
+from claimcourt.evaluation.record import failure
 from claimcourt.integrations.gymnasium import TextEnv
+from claimcourt.integrations.trl import grpo_environment
 from tests.cli.commands import claimcourt
 from tests.evaluation.agents import episodes
 from tests.server.running import running
@@ -106,3 +110,18 @@ def test_an_adapter_takes_the_function_itself():
     assert sum(env.step(reply)[1] for reply in replies) == approx(7)
     with pytest.raises(ClaimcourtError, match="top of a module"):
         TextEnv(reward=lambda outcome: 7)
+
+
+def test_a_failed_episode_is_priced_as_it_prices_an_undecided_one(own):
+    game = Dealer.of(reward=f"{own}:sharp").game(0)
+    game.fail("timed out")
+    assert failure(game)["scores"]["own"] == -9
+
+
+def test_trl_cannot_take_its_fault_for_a_tools_mistake(own):
+    court = grpo_environment(episodes=1, reward=f"{own}:undefined")[1]()
+    court.reset(seed=0)
+    with suppress(Exception):  # as TRL does
+        court.approve_claim(confidence=0.9)
+    with pytest.raises(ClaimcourtError, match="not a finite number"):
+        court.get_reward()

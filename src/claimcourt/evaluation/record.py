@@ -144,10 +144,11 @@ def usage(game: Game) -> Usage:
 def failure(game: Game) -> Failure:
     episode = game.episode
     assert game.failure is not None
-    undecided = Episode(episode.line, episode.options, episode.seed).abandon()
-    return Failure(
-        seed=episode.seed, reason=game.failure, usage=usage(game), scores=undecided.metadata["scores"]
-    )
+    undecided = Game(Episode(episode.line, episode.options, episode.seed))
+    undecided.own_reward = game.own_reward
+    undecided.abandon()
+    scores = undecided.observation.metadata["scores"]
+    return Failure(seed=episode.seed, reason=game.failure, usage=usage(game), scores=scores)
 
 
 def record(game: Game) -> Record:
