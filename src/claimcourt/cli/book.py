@@ -17,6 +17,11 @@ def command(
     for line in booked_lines(file):
         print(f"{line.name} book: {file or line.shipped_book}")
         rows = review(line)
+        if point := line.book.point:
+            saved = (rows[0].value - rows[1].value) * point
+            print(
+                f"  In money, a point is {point:,.6g}, and the reference leads blind by {saved:,.6g} a claim."
+            )
         for row in rows:
             verdict = "" if row.met is None else f"{'ok' if row.met else 'MISSED':<7} wanted {row.wanted}"
             print(f"  {row.name:<36}{row.value:>7.3f}  {verdict}".rstrip())

@@ -11,8 +11,8 @@ from claimcourt.evaluation import calibration, incomplete
 from claimcourt.evaluation.intervals import Clusters, Estimate, Metric, among, distinct, mean, ratio, share
 from claimcourt.evaluation.run import Run
 
-LEAST_MARGIN = 0.05
-"""How far the reference must lead blind for skill to mean anything."""
+CLEAR_MARGIN, LEAST_MARGIN = 0.05, 1e-6
+"""How far the reference must lead blind for skill to mean anything: if the lead holds luck, and if not."""
 
 
 class Counts(BaseModel):
@@ -136,8 +136,12 @@ def distinct_claims(run: Run) -> int:
     return distinct(clusters_of(run), np.ones(len(run), dtype=bool))
 
 
+def _lead(run: Run) -> float:
+    return float((run.numbers["reference"] - run.numbers["blind"]).mean())
+
+
 def _reference_leads(run: Run) -> bool:
-    return bool((run.numbers["reference"] - run.numbers["blind"]).mean() >= LEAST_MARGIN)
+    return _lead(run) >= (LEAST_MARGIN if run.is_priced else CLEAR_MARGIN)
 
 
 def states_confidence(run: Run) -> bool:
@@ -188,7 +192,10 @@ def notes(run: Run) -> list[str]:
     elif manifest.is_slice and len(run):
         found.append("This task has one fixed answer and no book, so it cannot show calibration or skill.")
     elif run.has_book and not _reference_leads(run):
+        found.append("Skill is omitted: on these claims the reference does not clearly lead blind.")
+    elif run.has_book and _lead(run) < CLEAR_MARGIN:
         found.append(
-            f"Skill is omitted: on these claims the reference leads blind by less than {LEAST_MARGIN}."
+            f"The reference leads blind by only {_lead(run):.2g} a claim, as it does where fraud is rare, "
+            "so a few needless checks take skill far below 0. Regret says what they cost."
         )
     return found

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from inspect import signature
+from math import fsum
 from pathlib import Path
 from typing import ClassVar
 
@@ -45,8 +46,21 @@ class BookedLine(Line):
     def plan(self, split: Split) -> Plan:
         shifted = split == "shift"
         if shifted not in self._plans:
-            self._plans[shifted] = Plan(self.world(self.book.shifted() if shifted else self.book))
+            self._plans[shifted] = Plan(self.world(self._shifted() if shifted else self.book))
         return self._plans[shifted]
+
+    def _shifted(self) -> Book:
+        """A book with priors of its own, that kept the shipped `shift.priors`, shifts by the same ratios.
+
+        Taken as they stand, those would turn a book with 3% fraud into one with 48%.
+        """
+        book, shipped = self.book, read_book(self.pattern(self.book))
+        own, usual = ([cause.prior for cause in each.causes.values()] for each in (book, shipped))
+        if own == usual or not book.shift.priors or book.shift.priors != shipped.shift.priors:
+            return book.shifted()
+        moved = [prior * to / start for prior, to, start in zip(own, book.shift.priors, usual, strict=True)]
+        shift = book.shift.model_copy(update={"priors": tuple(weight / fsum(moved) for weight in moved)})
+        return book.model_copy(update={"shift": shift}).shifted()
 
     def figures(self, split: Split) -> Figures:
         return figures(self.plan(split))

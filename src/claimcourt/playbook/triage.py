@@ -1,6 +1,5 @@
 """New claims by a stored playbook: the next check to buy on each, or else its decision, with the reasons."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from claimcourt.playbook.reasons import reasons
 from claimcourt.playbook.trial import APPROVE
 from claimcourt.policy.features import checks_of
 from claimcourt.policy.planner import STOP
-from claimcourt.policy.policy import Played, decide, payable
+from claimcourt.policy.policy import Played, Policy, decide, payable
 from claimcourt.policy.stored import Flags
 from claimcourt.policy.strategies import Route
 from claimcourt.tables import output
@@ -48,8 +47,18 @@ def triage(
 
     answered = _answered(batch, model)
     played = policy.play(batch.rows, answered)
-    differing = unlike(_compared(batch, model, played.route))
-    routed = _routed(batch, model, played, answered, certificate.threshold, differing)
+    doubts = batch.doubts(
+        {
+            name: rows
+            for names, rows in zip(policy.spec.checks.values(), answered.T, strict=True)
+            for name in names
+        }
+    )
+    # A claim that goes to a person whatever its checks show waits for none.
+    route = played.route._replace(wanted=np.where(doubts.is_null(), played.route.wanted, STOP))
+    if differing := drifted(model, batch.rows, route, answered):
+        doubts = doubts.fill_null(doubt_of_drift(differing))
+    routed = _routed(batch, policy, played, doubts, certificate.threshold)
     share = share or (stored.capacity.share if stored.capacity else None)
     order = by_expected_loss(routed["probability"].to_numpy(), at_stake(policy, batch.rows))
     referred = order[: listed(share, len(order)) if share else 0]
@@ -84,37 +93,35 @@ def _answered(batch: Batch, model: Model) -> Flags:
     return np.array(filled, bool).reshape(-1, batch.rows.height).T
 
 
-def _compared(batch: Batch, model: Model, route: Route) -> Iterator[tuple[Profile, pl.DataFrame, int | None]]:
-    """A check is bought on chosen claims, so it is compared on those, at the steps that all have passed."""
+def drifted(model: Model, rows: pl.DataFrame, route: Route, answered: Flags) -> list[str]:
+    """The columns in which these claims are unlike the certified ones.
+
+    Unless a check is answered on every claim, it was bought on chosen ones. It is then compared on the claims
+    that were asked for it, at the steps that the whole batch has passed.
+    """
     spec, waiting = model.policy.spec, route.wanted != STOP
     passed = int((route.steps[waiting] >= 0).sum(axis=1).min(initial=len(spec.checks)))
     bought = dict(zip(spec.checks, ((route.steps >= 0) & (route.steps < passed)).T, strict=True))
+    chosen = {check for check, has in zip(spec.checks, answered.T, strict=True) if not has.all()}
+    compared: list[tuple[Profile, pl.DataFrame, int | None]] = []
     for profile in model.past.profiles:
-        if checks := checks_of(spec, profile.columns):
-            yield profile, batch.rows.select(profile.columns).filter(bought[checks[0]]), passed
+        if checks := chosen.intersection(checks_of(spec, profile.columns)):
+            compared.append((profile, rows.select(profile.columns).filter(bought[checks.pop()]), passed))
         else:
-            yield profile, batch.rows, None
+            compared.append((profile, rows, None))
+    return unlike(compared)
 
 
 def _routed(
-    batch: Batch, model: Model, played: Played, answered: Flags, threshold: float | None, differing: list[str]
+    batch: Batch, policy: Policy, played: Played, doubts: pl.Series, threshold: float | None
 ) -> pl.DataFrame:
-    policy, route = model.policy, played.route
-    checks, costs = policy.spec.checks, policy.costs
+    checks, costs, route = policy.spec.checks, policy.costs, played.route
     stated, amounts, waiting = payable(route.log_odds), costs.amounts(batch.rows), route.wanted != STOP
     approves = (decide(costs, amounts, stated) == APPROVE) & (
         stated > (1.0 if threshold is None else threshold)
     )
     unasked = approves & ~waiting & (decide(costs, amounts, payable(played.with_all)) != APPROVE)
-    where = {
-        name: rows for columns, rows in zip(checks.values(), answered.T, strict=True) for name in columns
-    }
-    note = pl.coalesce(
-        batch.doubts(where),
-        pl.lit(doubt_of_drift(differing) if differing else None, pl.String),
-        pl.when(pl.Series(unasked)).then(pl.lit(_UNASKED)),
-    )
-    # A claim that goes to a person whatever its checks show is not worth checking.
+    note = pl.coalesce(doubts, pl.when(pl.Series(unasked)).then(pl.lit(_UNASKED)))
     is_checked = note.is_null() & pl.Series(waiting)
     decision = (
         pl.when(note.is_null() & pl.Series(approves)).then(pl.lit("approve")).otherwise(pl.lit("review"))

@@ -49,7 +49,7 @@ class Trees(Stored):
         return np.asarray(np.cumsum(children) - children + trees)
 
 
-def stop_cost(costs: Costs, losses: Floats, unpayable: np.ndarray, payable: np.ndarray) -> np.ndarray:
+def stop_cost(costs: Costs, losses: np.ndarray, unpayable: np.ndarray, payable: np.ndarray) -> np.ndarray:
     """Of the best decision, weighted as the two outcomes are. `losses` is by decision and outcome first."""
     offered = losses[:2] if costs.review else losses  # in money, denying is the same as referring
     least = reduce(np.minimum, (wrong * unpayable + right * payable for wrong, right in offered))

@@ -37,7 +37,7 @@ class Profile(BaseModel):
     values: tuple[str, ...] = ()
     cuts: tuple[float, ...] = ()
     counts: list[list[int]] = []
-    """By the step at which the column was seen, and range."""
+    """By step and range. For a check's column, the step is that at which it was bought, and last, never."""
 
     def count(self, rows: pl.DataFrame) -> Counts:
         measured = self.measure(rows)
@@ -64,7 +64,7 @@ class Profile(BaseModel):
 
 
 def profiles(columns: Sequence[str], train: pl.DataFrame, seen: Sequence[pl.DataFrame]) -> Iterator[Profile]:
-    """`seen` is the certified claims on which these columns were seen, at each step."""
+    """`seen` is the certified claims, by step."""
     train = train.head(_SAMPLE)
     dates = [name for name in columns if train[name].dtype == pl.Datetime][:_PAIRED_DATES]
     delays = [Profile(columns=pair, kind="number") for pair in combinations(dates, 2)]
@@ -122,7 +122,7 @@ def _words(cells: pl.Series) -> pl.Series:
 
 def _sets(profile: Profile, counts: Counts) -> Counts:
     """The claims in each set that is tested, and last, all of them."""
-    below = np.cumsum(counts[1:])[1:-1] if profile.cuts else []
+    below = np.cumsum(counts[1:])[1:-1] if profile.cuts else counts[:0]
     return np.array([*counts, *below, counts.sum()])
 
 

@@ -67,9 +67,8 @@ class Past(BaseModel):
         if steps is not None:
             for columns, when in zip(spec.checks.values(), steps.T, strict=True):
                 rows = test.select(columns)
-                found += profiles(
-                    columns, train, [rows.filter(when == step) for step in range(len(spec.checks))]
-                )
+                seen = [rows.filter(when == step) for step in (*range(len(spec.checks)), -1)]
+                found += profiles(columns, train, seen)
         return cls(
             columns={
                 name: Experience.of(line.rows[name], known[name], name == spec.amount) for name in spec.used

@@ -3,10 +3,11 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from operator import mul
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from claimcourt.inputs import read_toml
 
@@ -88,6 +89,9 @@ class Book(_Table):
     decisions: dict[str, Decision] = {}
     """Empty where the line works its decisions out from the causes' facts."""
     shift: Shift = Shift()
+    money: bool = Field(False, exclude=True)
+    """Its costs and payoffs are sums of money. `read_book` turns them into points."""
+    _point: float | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> "Book":
@@ -111,6 +115,10 @@ class Book(_Table):
         if stray := self.shift.rates.keys() - self.findings.keys():
             raise ValueError(f"shift.rates names {min(stray)}, which is not a finding")
         self._check_levels(graded)
+        if self.money and not self._worth_of_knowing() > 0:
+            raise ValueError(
+                "a book in money needs decisions, and causes under which different ones pay best"
+            )
         items = set(self.items)
         if len(items) > MAX_ITEMS:
             raise ValueError(f"the checks open {len(items)} items, over the limit of {MAX_ITEMS}")
@@ -142,6 +150,39 @@ class Book(_Table):
         """Changes with the book's content and not with its comments or layout."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
+    @property
+    def point(self) -> float | None:
+        """The money that one point stands for, if the book was stated in money."""
+        return self._point
+
+    def in_points(self) -> "Book":
+        """A book in money, with one point for what knowing the cause would save on an average claim.
+
+        The Brier term and the penalties have no currency, so only such a unit gives one plan in every one.
+        """
+        if not self.money:
+            return self
+        point, data = self._worth_of_knowing(), self.model_dump()
+
+        def points(money: float) -> float:
+            return float(f"{money / point:.9g}") + 0.0  # rounded, so that the digest is the same too
+
+        for check in data["checks"].values():
+            check["cost"] = points(check["cost"])
+        for decision in data["decisions"].values():
+            decision |= {
+                "payoff": [*map(points, decision["payoff"])],
+                "ungrounded": points(decision["ungrounded"]),
+            }
+        book = Book.model_validate(data)
+        book._point = point
+        return book
+
+    def _worth_of_knowing(self) -> float:
+        priors = [cause.prior for cause in self.causes.values()]
+        weighted = [list(map(mul, priors, decision.payoff)) for decision in self.decisions.values()]
+        return math.fsum(map(max, zip(*weighted, strict=True))) - max(map(math.fsum, weighted), default=0.0)
+
     def shifted(self) -> "Book":
         """The book of the `shift` split."""
         data = self.model_dump(exclude={"shift"})
@@ -153,4 +194,4 @@ class Book(_Table):
 
 
 def read_book(path: str | Path) -> Book:
-    return read_toml(Path(path), Book, f"The book {path}")
+    return read_toml(Path(path), Book, f"The book {path}").in_points()

@@ -118,7 +118,9 @@ def risk_coverage(curves: Mapping[str, tuple[Floats, Floats]]) -> Markup:
     """Each curve is what was stated and what was payable. Its key is also its class."""
     coverage = np.linspace(max(0.02, *(1 / len(stated) for stated, _ in curves.values())), 1, 99)
     risks = {who: calibration.risk(stated, payable, coverage) for who, (stated, payable) in curves.items()}
-    top = next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if max(map(max, risks.values())) <= top + 1e-9)
+    top = next(
+        top for top in (0.04, 0.08, 0.2, 0.4, 0.6, 0.8, 1.0) if max(map(max, risks.values())) <= top + 1e-9
+    )
     plot = Plot(
         "Risk against coverage",
         "Share of claims kept, surest first",
