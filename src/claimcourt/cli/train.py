@@ -26,7 +26,7 @@ def command(
     minutes: Annotated[float | None, Option(help="Train for this long.")] = None,
     episodes: Annotated[
         int | None,
-        Option(help="Or for this many episodes, in whole updates. Default: 8,000, or 12,000 to read."),
+        Option(help="Or for this many episodes, in whole updates. Default: to suit the mode."),
     ] = None,
     imitation: Annotated[
         float | None, Option(help="The share of that spent imitating; GRPO has the rest.")
@@ -36,7 +36,8 @@ def command(
     mode: Annotated[
         str | None,
         Option(
-            help="menu picks actions; notes also reads each paper (the default in full); free writes JSON."
+            help="menu picks actions; notes also reads each paper (the default in full); "
+            "quotes also copies a manual's rates (the default on unseen books); free writes JSON."
         ),
     ] = None,
     reward: Annotated[

@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from random import Random
 from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate import PartialState
 
+from claimcourt.agents.baselines import Scripted
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.notes import NotesVoice, takes_notes
-from claimcourt.training import imitation, processes
+from claimcourt.agents.local.quotes import QuotesVoice, has_manual
+from claimcourt.training import imitation, processes, trees
 from claimcourt.training.drills import MEMORY, Drills
 from claimcourt.training.journal import Phase, load_checkpoint
 from claimcourt.training.muon import BatchedMuon
@@ -77,11 +80,12 @@ class Learner:
             slots = range(world.process_index, recipe.demonstrations, world.num_processes)
             games = [self.schedule.deal(update, slot, self.progress) for slot in slots]
             demonstrations = [
-                imitation.demonstrate(game, agent.voice, teacher, self.schedule.dice(update, slot, "teacher"))
+                self._demonstrate(game, self.schedule.dice(update, slot, "teacher"))
                 for game, slot in zip(games, slots, strict=True)
             ]
             for start in range(0, len(slots), self._batch):
-                total += sum(self._backward(demonstrations[start : start + self._batch], len(slots)))
+                examples = list(chain.from_iterable(demonstrations[start : start + self._batch]))
+                total += sum(self._backward(examples, len(slots)))
             measures = {
                 "loss": processes.mean(total / len(slots), agent.model.device),
                 **self._drill(),
@@ -91,6 +95,14 @@ class Learner:
             self.optimizer.step()
             self.optimizer.zero_grad()
             self.record("imitation", games, **measures)
+
+    def _demonstrate(self, game: Game, dice: Random) -> list[imitation.Example]:
+        voice = self.agent.voice
+        if isinstance(voice, QuotesVoice) and has_manual(game.episode.line):
+            examples = trees.grow(game, voice, dice)
+            next(Scripted(teacher).play([game]))
+            return examples
+        return [imitation.demonstrate(game, voice, teacher, dice)]
 
     def _drill(self) -> dict[str, float]:
         """Add the gradients of one update's reading drills, and learn from their losses which are hard."""

@@ -19,6 +19,10 @@ READING = {"episodes": 12_000, "layers": None, "imitation": 1.0, "imitation_rate
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 EXACT = {"temperature": 0.0, "grpo_rate": 2e-3}
 """The defaults of exact advantages. Every move has its price, so nothing is gained by trying one."""
+QUOTING = {"layers": None, "imitation": 1.0, "demonstrations": 4, "imitation_rate": 2e-3}
+"""The defaults of quotes mode, where a demonstration is a whole book."""
+BOOKS = {"books_easy": 3600, "books_medium": 6400, "books_hard": 6400}
+"""The tasks that have it as their mode, and the episodes of each."""
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -80,8 +84,14 @@ class Recipe(BaseModel):
             defaults |= card.model_dump(include={"detail", "mode", "qlora"})
             if card.mode != "free" and given.get("detail", card.detail) != card.detail:
                 del defaults["mode"]  # it suited the other detail
+        tasks = given.get("tasks", ("docket",))
+        books = [BOOKS.get(str(task), 0) for task in tasks] if isinstance(tasks, (list, tuple)) else []
+        if books and all(books) and given.get("imitation", 1) == 1 and "mode" not in defaults:
+            defaults |= {"mode": "quotes", "detail": "brief"}
         chosen = defaults | given
-        if chosen.get("detail") == "full" and _can_be_read(chosen.get("tasks", ("docket",))):
+        if chosen.get("mode") == "quotes":
+            defaults |= QUOTING | {"episodes": max(books, default=0) or DEFAULT_EPISODES}
+        if chosen.get("detail") == "full" and _can_be_read(tasks):
             defaults.setdefault("mode", "notes")
         if (defaults | given).get("mode") == "notes":
             defaults |= READING
@@ -92,7 +102,9 @@ class Recipe(BaseModel):
         return defaults | given
 
     @model_validator(mode="after")
-    def _suit_the_advantages(self) -> "Recipe":
+    def _suit_the_mode_and_the_advantages(self) -> "Recipe":
+        if self.mode == "quotes" and self.imitation < 1:
+            raise ValueError("quotes mode learns by imitation alone; for GRPO, give --mode menu or free")
         if self.advantages == "group":
             if not self.temperature:
                 raise ValueError("a group's episodes are all alike at temperature 0")
@@ -104,7 +116,11 @@ class Recipe(BaseModel):
 
 
 def _can_be_read(tasks: Any) -> bool:
-    """Whether all are shipped tasks whose claims come from a book."""
+    """Whether all are shipped tasks whose claims come from a book, and have papers."""
     shipped = Catalog()
-    booked = [task for task, line in shipped.items() if "expected" in line.schemes(line.tasks[task])]
+    booked = [
+        task
+        for task, line in shipped.items()
+        if line.questions and "expected" in line.schemes(line.tasks[task])
+    ]
     return isinstance(tasks, (list, tuple)) and all(task in booked for task in tasks)
