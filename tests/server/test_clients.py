@@ -11,9 +11,11 @@ from claimcourt import Action, ClaimcourtError
 from claimcourt.agents.registry import load_agent
 from claimcourt.agents.seat import RemoteSeat
 from claimcourt.client import Client
+from claimcourt.env.catalog import Catalog
 from claimcourt.errors import EpisodeOver, MalformedAction
 from claimcourt.evaluation.runner import evaluate
 from claimcourt.evaluation.settings import Settings
+from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Options
 from claimcourt.server.offer import offered
 from tests.server.running import APPROVE, PLAYS, in_process, running
@@ -98,8 +100,11 @@ def test_a_seat_left_early_frees_its_slot():
 
 
 def test_ctrl_c_of_an_evaluation_frees_its_sessions(start, tmp_path):
-    http = start()
-    (tmp_path / "slow.py").write_text("import time\ndef act(observation): time.sleep(600)")
+    http = start(Catalog([FraudLine(advocates=lambda side, papers: "Well.")]))  # whose panel takes a session
+    (tmp_path / "slow.py").write_text(
+        "import time\ndef act(seen): time.sleep(600 * seen.step_number); "
+        "return {'action_type': 'convene_debate_panel'}"
+    )
     command = ["eval", f"--agent=py:{tmp_path}/slow.py:act", "--concurrency=5", f"--out={tmp_path}/run"]
     with subprocess.Popen(
         [sys.executable, "-m", "claimcourt", *command, f"--env-url={http.base_url}"]

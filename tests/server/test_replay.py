@@ -9,6 +9,7 @@ from claimcourt.agents.remote import Remote
 from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.lines.fraud.line import FraudLine
+from tests.cli.commands import claimcourt
 from tests.server.running import APPROVE, CHECK, PLAYS, in_process, running
 from tests.server.wires import active
 
@@ -73,6 +74,12 @@ def test_a_replay_needs_the_token(start):
 def test_an_address_with_no_replay_is_named(url):
     with pytest.raises(ClaimcourtError, match="older release"):
         Dealer.of(f"{url}/docs")
+
+
+@pytest.mark.parametrize(("option", "sizes"), [("", [256, 44]), ("--concurrency 120", [120, 120, 60])])
+def test_an_evaluation_sends_as_many_episodes_at_once_as_it_may(url, posts, tmp_path, option, sizes):
+    claimcourt(f"eval --agent blind --detail brief --episodes 300 {option} --env-url", url, "--out", tmp_path)
+    assert posts[1:] == [("/replay", size) for size in sizes]
 
 
 def test_a_slow_agents_games_are_each_confirmed_as_they_end(url, posts, monkeypatch):

@@ -16,6 +16,7 @@ from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
 from tests.models import tiny
 from tests.server.running import APPROVE, CHECK, running
+from tests.tables.tables import claims, imported
 
 
 def with_cheap_escalation():
@@ -72,6 +73,28 @@ def test_training_learns_nothing_from_a_server_with_other_payoffs(tmp_path):
     with running(Catalog([with_cheap_escalation()])) as url, pytest.raises(ClaimcourtError, match="book"):
         train(recipe, tmp_path, env_url=url)
     assert not any(tmp_path.iterdir())
+
+
+def test_training_keeps_no_update_that_the_server_scores_otherwise(tmp_path):
+    class RescoredInTraining(Rescored):
+        def deal(self, options, seed):
+            return (Rescored if options.split == "train" else FraudLine).deal(self, options, seed)
+
+    recipe = Recipe(model=tiny(), detail="brief", episodes=4, demonstrations=2, eval_episodes=1)
+    with (
+        running(Catalog([RescoredInTraining()])) as url,
+        pytest.raises(ClaimcourtError, match="another reward"),
+    ):
+        train(recipe, tmp_path, env_url=url)
+    assert (tmp_path / "before/summary.json").exists() and not (tmp_path / "checkpoint.pt").exists()
+
+
+def test_training_is_refused_at_once_by_a_server_that_withholds_its_test_rows(tmp_path):
+    _, table = imported(tmp_path, claims())
+    recipe = Recipe(model="./never/loaded", tasks=[str(table.folder)])
+    with running(Catalog([table])) as url, pytest.raises(ClaimcourtError, match="--offer-test"):
+        train(recipe, tmp_path / "run", env_url=url)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_server_that_does_not_say_what_it_deals_from_is_refused():

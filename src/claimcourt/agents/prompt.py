@@ -30,7 +30,10 @@ _STEPS = (
     "Each action uses one of a limited number of steps, and you are told when only one is left. "
     "Repeating a check shows nothing new."
 )
-LAST_STEP = "Only one step is left. Decide now: any other action leaves the claim undecided, the worst score."
+LAST_STEP = (
+    "Only one step is left, and an undecided claim scores worst. "
+    'Decide now, and add "probability_payable": a number from 0 to 1.'
+)
 
 
 def system_prompt(line: Line, detail: Detail, *, native_tools: bool = False) -> str:

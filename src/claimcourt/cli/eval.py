@@ -63,7 +63,13 @@ def command(
     reach = {name: given[name] for name in ("base_url", "concurrency", "timeout", "retries") if name in given}
     extra: dict[str, Any] = {} if request is None else {"request": request_fields(request)}
     try:
-        summary = evaluate(lambda: settings.load_agent(**reach, **extra), settings, out, env_url=env_url)
+        summary = evaluate(
+            lambda: settings.load_agent(**reach, **extra),
+            settings,
+            out,
+            env_url=env_url,
+            concurrency=concurrency,
+        )
     except KeyboardInterrupt:
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise

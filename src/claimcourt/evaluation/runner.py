@@ -27,11 +27,17 @@ REPLAYED = 200
 
 
 def evaluate(
-    agent: Agent | Callable[[], Agent], settings: Settings, out: str | Path, *, env_url: str | None = None
+    agent: Agent | Callable[[], Agent],
+    settings: Settings,
+    out: str | Path,
+    *,
+    env_url: str | None = None,
+    concurrency: int | None = None,
 ) -> Summary:
     """Play what `out` still lacks, then write its summary and report.
 
     `agent` may be a function that loads one. It is called only once the settings have been accepted.
+    `concurrency` is the most episodes that the server of `env_url` is sent at once.
     """
     out = Path(out)
     dealer = Dealer(settings, env_url)
@@ -54,9 +60,9 @@ def evaluate(
         store.write_manifest(out, manifest)
         in_play: set[Game] = set()
         try:
-            games = _of_one_model(player.play(_deal(dealer, todo, in_play)), manifest, out)
-            cause = _play(games, in_play, todo, len(seeds), out)
-        except ConnectionError as error:  # the server of `env_url`, under an agent with no network of its own
+            games = dealer.confirmed(player.play(_deal(dealer, todo, in_play)), concurrency)
+            cause = _play(_of_one_model(games, manifest, out), in_play, todo, len(seeds), out)
+        except ConnectionError as error:  # the server of `env_url`
             cause = str(error)
         manifest = store.read_manifest(out)
         # Put in seed order, a resumed run's log equals an unbroken one's.
@@ -82,7 +88,7 @@ def _check_texts(dealer: Dealer, out: Path, manifest: Manifest) -> None:
 
 
 def _deal(dealer: Dealer, seeds: Sequence[int], in_play: set[Game]) -> Iterator[Game]:
-    for game in map(dealer.game, seeds):
+    for game in map(dealer.deferred, seeds):
         in_play.add(game)
         yield game
 

@@ -61,8 +61,13 @@ def train(
     world.wait_for_everyone()  # nothing is written until every process has looked at the folder
 
     def start(after_update: Callable[[Learner], None]) -> Learner:
+        def confirming(learner: Learner) -> None:
+            schedule.confirm()
+            after_update(learner)
+            schedule.confirm()  # the games of a probe
+
         world.wait_for_everyone()
-        return Learner(agent, recipe, schedule, out, batch, after_update)
+        return Learner(agent, recipe, schedule, out, batch, confirming)
 
     if not world.is_main_process:
         start(lambda _: None).learn()

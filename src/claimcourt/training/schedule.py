@@ -22,6 +22,8 @@ class Schedule:
         self._dealers = {
             stage: [dealer.for_training(stage) for dealer in dealers] for stage in (None, *self._stages)
         }
+        self._served = env_url is not None
+        self._unconfirmed: list[Game] = []
         self.lines = {task: dealer.line for task, dealer in zip(recipe.tasks, dealers, strict=True)}
 
     def dice(self, *place: object) -> Random:
@@ -30,12 +32,24 @@ class Schedule:
     def deal(self, update: int | None, slot: int, progress: float = 1.0) -> Game:
         """Tasks take turns. The update None is the fixed set on which progress is measured."""
         dealers = self._dealers[next((stage for stage, end in self._stages.items() if progress < end), None)]
-        return dealers[((update or 0) + slot) % len(dealers)].game(self.dice(update, slot).getrandbits(53))
+        game = dealers[((update or 0) + slot) % len(dealers)].deferred(
+            self.dice(update, slot).getrandbits(53)
+        )
+        if self._served:
+            self._unconfirmed.append(game)
+        return game
+
+    def confirm(self) -> None:
+        """Have the server play what was dealt since the last call. Nothing learned is to be kept before."""
+        games, self._unconfirmed = self._unconfirmed, []
+        self._dealers[None][0].confirm(games)
 
 
 def _dealer(recipe: Recipe, task: str, env_url: str | None) -> Dealer:
     claims = recipe.model_dump(include={"book", "detail", "reward"})
     dealer = Dealer.of(env_url, task=task, split="train", **claims)
+    if env_url is not None:  # a server may withhold the claims on which the run is to be evaluated
+        Dealer.of(env_url, task=task, split="test", book=recipe.book)
     if recipe.imitation and not dealer.has_book and dealer.line.size("train") is None:
         raise ClaimcourtError(f"{task} is one fixed claim, with no reference to imitate.")
     if recipe.advantages == "exact" and not dealer.has_book:
