@@ -70,7 +70,8 @@ class MenuTrainer(GRPOTrainer):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._start = state["start"]
-        vars(self).update({name: state[name] for name in _ADAPTIVE})
+        for name in _ADAPTIVE:
+            setattr(self, name, state[name])
         if _FROZEN in self.agent.model.peft_config:  # TRL has just copied the weights as they are by now
             set_peft_model_state_dict(self.agent.model, self._start, _FROZEN)
 
