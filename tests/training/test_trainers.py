@@ -6,7 +6,6 @@ import torch
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout
-from claimcourt.agents.local.sharing import SharedReader
 from claimcourt.training import adapter
 from claimcourt.training.config import configure
 from claimcourt.training.muon import BatchedMuon
@@ -60,7 +59,7 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
 def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, layers, tmp_path):
     shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode, layers)
     plain, theirs = one_update(MenuTrainer, tiny(architecture), tmp_path, mode, layers)
-    assert (type(shared.agent.reader()) is SharedReader) == (layers is None)  # else it has a frozen trunk
+    assert bool(shared.agent.readers.trunk) == bool(layers)
     assert [rollout.ids for rollout in shared.rollouts] == [rollout.ids for rollout in plain.rollouts]
     assert shared.state.log_history[0]["loss"] == pytest.approx(plain.state.log_history[0]["loss"], abs=1e-5)
     assert theirs.norm() > 0.01

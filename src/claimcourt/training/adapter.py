@@ -9,15 +9,19 @@ from peft import LoraConfig, get_peft_model
 from transformers.pytorch_utils import Conv1D
 
 from claimcourt.agents.local.card import CARD, Card
+from claimcourt.agents.local.model import body_of
 from claimcourt.saving import staged
 
 
 def attach(model: Any, rank: int, layers: int | None) -> Any:
     """Adapt every linear map of the top `layers` blocks, or of all. Backward stops at the lowest one."""
+    text = set(body_of(model).modules())  # some have a vision tower, which no claim would reach
     blocks = {
         name: int(number[1])
         for name, module in model.named_modules()
-        if isinstance(module, (torch.nn.Linear, Conv1D)) and (number := re.search(r"\.(\d+)\.", name))
+        if module in text
+        and isinstance(module, (torch.nn.Linear, Conv1D))
+        and (number := re.search(r"\.(\d+)\.", name))
     }
     lowest = 0 if layers is None else max(blocks.values()) + 1 - layers
     targets = [name for name, block in blocks.items() if block >= lowest]

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, create_model
 from transformers import get_scheduler
 from trl import GRPOConfig
 
+from claimcourt.agents.local.device import best_device
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.inputs import validated
 from claimcourt.training.recipe import Recipe
@@ -77,7 +78,9 @@ def configure(recipe: Recipe, groups: int, batch: int, **overrides: Any) -> GRPO
         "max_steps": 10**9,  # the caller's budget ends the run
         "shuffle_dataset": False,
         "seed": recipe.seed,
-        "use_cpu": not torch.cuda.is_available(),
+        "use_cpu": best_device().type == "cpu",
+        "dataloader_pin_memory": False,  # it loads no tensors, and on Apple's GPU would warn
+        "router_aux_loss_coef": 0.0,  # a mixture of experts would otherwise need TRL's own pass
         "bf16": False,  # the weights are already in the format that suits the processor
         "activation_checkpointing": False,
         "disable_dropout": True,

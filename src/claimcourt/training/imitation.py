@@ -1,6 +1,6 @@
 """Learning from demonstrations, with soft targets for the confidence."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import torch
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.notes import true_notes
-from claimcourt.agents.local.reader import ROOT, Reader, padded
+from claimcourt.agents.local.reader import ROOT, Reader, Trie, padded
 from claimcourt.agents.local.rollout import Rollout, read_papers
 from claimcourt.agents.local.voices import Voice
 
@@ -49,10 +49,22 @@ def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Exa
 
 def distinct_tokens(examples: Sequence[Example]) -> int:
     """How many a model reads for these, with each prefix read once."""
-    trie = Reader(None)
+    trie = Trie()
     for example in examples:
         trie.extend(ROOT, example.ids)
     return len(trie.tokens)
+
+
+def parts(examples: Sequence[Example], tokens: int) -> Iterator[Sequence[Example]]:
+    """In order, each of at most so many distinct tokens, or of one example. None need then be read twice."""
+    trie, start = Trie(), 0
+    for place, example in enumerate(examples):
+        trie.extend(ROOT, example.ids)
+        if place > start and len(trie.tokens) > tokens:
+            yield examples[start:place]
+            trie, start = Trie(), place
+            trie.extend(ROOT, example.ids)
+    yield examples[start:]
 
 
 def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:

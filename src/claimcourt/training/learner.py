@@ -125,9 +125,12 @@ class Learner:
         return {"reading_loss": fmean(loss for _, loss in losses)}
 
     def _backward(self, examples: Sequence[imitation.Example], divisor: float) -> list[float]:
-        losses = imitation.losses(self.agent.reader(), examples)
-        (losses.sum() / divisor).backward()
-        return list(losses.tolist())
+        each: list[float] = []
+        for part in imitation.parts(examples, self.agent.readers.limits.backward):
+            losses = imitation.losses(self.agent.reader(), part)
+            (losses.sum() / divisor).backward()
+            each += losses.tolist()
+        return each
 
     def _reinforce(self) -> None:
         from claimcourt.training.grpo import Updates

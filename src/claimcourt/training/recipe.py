@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import torch
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.model import is_adapter
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.own_reward import RewardName
@@ -76,7 +76,7 @@ class Recipe(BaseModel):
         if given.get("minutes") is not None and given.get("episodes") is not None:
             raise ValueError("give minutes or episodes, not both")
         defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES}
-        if torch.cuda.is_available():
+        if best_device().type == "cuda":
             defaults |= {"model": GPU_MODEL, "detail": "full"}
         if is_adapter(str(given.get("model"))) and (fixed := given.keys() & {"rank", "layers"}):
             raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")

@@ -15,6 +15,7 @@ from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.background import Background, prompt_of
 from claimcourt.agents.local.card import Card, read_card
+from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.memory import within_memory
 from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
@@ -45,7 +46,7 @@ def train(
 
     `batch` is how many episodes are held in memory at once. It does not change what is learned.
     """
-    out, world = Path(out), PartialState(cpu=not torch.cuda.is_available(), timeout=_WAIT)
+    out, world = Path(out), PartialState(cpu=best_device().type == "cpu", timeout=_WAIT)
     if recipe.groups % world.num_processes or recipe.demonstrations % world.num_processes:
         raise ClaimcourtError(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."

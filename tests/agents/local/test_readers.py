@@ -5,12 +5,13 @@ from random import Random
 import pytest
 import torch
 from torch.nn import functional
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from claimcourt.agents.local import attention, sharing
 from claimcourt.agents.local.model import body_of
 from claimcourt.agents.local.reader import ROOT, CachedReader, Reader
 from claimcourt.agents.local.readers import Readers
-from claimcourt.training import adapter
+from claimcourt.training import adapter, imitation
 from tests.models import FAMILIES, HYBRIDS, built
 
 
@@ -59,6 +60,16 @@ def test_a_tree_read_in_pieces_gives_the_models_own_logits_and_gradients(archite
         assert_near(grow(readers()), grow(Reader(model)))
     for rounds in (1, 3):
         assert_near(gradient(readers(), rounds), gradient(Reader(model), rounds))
+
+
+def test_gemma_3_with_its_vision_tower_is_adapted_and_read_as_text():
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2}
+    config = AutoConfig.for_model("gemma3", text_config=built("gemma3_text").config, vision_config=vision)
+    config.text_config.final_logit_softcapping = None
+    model = adapted(AutoModelForCausalLM.from_config(config).eval())
+    readers = Readers(model)
+    assert readers.shares
+    assert_near(gradient(readers()), gradient(Reader(model)))
 
 
 @torch.no_grad()
@@ -159,3 +170,14 @@ def test_the_tokens_held_for_a_backward_pass_follow_free_memory_and_the_blocks_t
     readers.limits.backward, card = 70, Card(model, 10**9)
     assert_near(gradient(readers()), own)
     assert 35 < card.most <= 70
+
+
+def test_examples_are_parted_by_their_distinct_tokens():
+    rows = [[1, 2, 3], [1, 2, 4], [5, 6], [7] * 9, [8]]
+    parts = imitation.parts([imitation.Example(row, {}, {}) for row in rows], 5)
+    assert [[example.ids for example in part] for part in parts] == [
+        rows[:2],
+        [rows[2]],
+        [rows[3]],
+        [rows[4]],
+    ]

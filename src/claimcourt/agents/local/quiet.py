@@ -13,5 +13,6 @@ def mute(logger: str, words: str) -> None:
 def mute_strays() -> None:
     mute("bitsandbytes.backends.cpu.ops", "Failed to load CPU gemm_4bit_forward")  # said on import
     mute("huggingface_hub.utils._http", "sending unauthenticated requests")
+    mute("transformers.trainer_utils", "tokenizer has new PAD/BOS/EOS tokens")  # of `generate`, never called
     warnings.filterwarnings("ignore", "Found an incompatible version of torchao")  # Colab's, and unused here
     warnings.filterwarnings("ignore", "fan_in_fan_out is set to False")  # PEFT then sets it, for GPT-2

@@ -14,10 +14,6 @@ from claimcourt.agents.local.trunk import Trunk
 _log = logging.getLogger(__name__)
 
 
-class _UpperReader(SharedReader):
-    """One that stands on a trunk."""
-
-
 class Readers:
     """Call it for a fresh reader."""
 
@@ -37,6 +33,4 @@ class Readers:
     def __call__(self) -> Reader:
         if not self.shares:
             return self._plain(self._model)
-        if self.trunk:
-            return _UpperReader(self._model, self.trunk.activations())
-        return SharedReader(self._model, self._activations())
+        return SharedReader(self._model, self.trunk.activations() if self.trunk else self._activations())
