@@ -21,6 +21,7 @@ from trl import SFTConfig, SFTTrainer
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.device import best_device
 from claimcourt.training import adapter
 from claimcourt.training.imitation import distinct_tokens
 from claimcourt.training.learner import Learner
@@ -63,7 +64,7 @@ def stock(recipe, examples, updates, scratch):
         num_train_epochs=1,
         train_sampling_strategy="sequential",
         dataset_kwargs={"skip_prepare_dataset": True},
-        use_cpu=not torch.cuda.is_available(),
+        use_cpu=best_device().type == "cpu",
         bf16=False,
         activation_checkpointing=False,
         save_strategy="no",

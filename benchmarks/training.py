@@ -23,6 +23,7 @@ from transformers import TrainerCallback
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.card import read_card
+from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training.config import configure
 from claimcourt.training.recipe import Recipe
@@ -51,12 +52,13 @@ class Clock(TrainerCallback):
         self.seconds -= time.perf_counter()
 
     def on_step_end(self, *_, **__):
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
+        if best_device().type != "cpu":
+            torch.accelerator.synchronize()
         self.seconds += time.perf_counter()
 
 
-def race(side, adapter, detail, groups, steps):
+def race(side, adapter, detail, groups, steps, rows=None):
+    """`rows` is the micro-batch of the stock sides."""
     agent = LocalAgent(*models.load(adapter, trainable=True))
     recipe = Recipe(detail=detail, groups=groups, temperature=1.0)  # TRL's default; it shares less than ours
     schedule, clock = Schedule(recipe), Clock()
@@ -68,7 +70,7 @@ def race(side, adapter, detail, groups, steps):
     with TemporaryDirectory() as scratch:
         settings = {"output_dir": scratch, "max_steps": steps}
         if side != "ours":
-            rows = (16 if detail == "brief" else 2) * (8 if torch.cuda.is_available() else 1)
+            rows = rows or (16 if detail == "brief" else 2) * (8 if torch.cuda.is_available() else 1)
             rows = math.gcd(rows, groups * recipe.generations)
             passes = groups * recipe.generations // rows
             settings |= {
