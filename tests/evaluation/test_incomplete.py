@@ -46,6 +46,7 @@ def test_failing_on_its_worst_claims_improves_no_metric_and_each_interval_holds_
     whole = values(run(certain, tmp_path / "whole", episodes=100, task=task))
     broken = losing(hardest(tmp_path / "whole"), tmp_path / "broken", task=task)
     assert broken.episodes.model_dump() == {"attempted": 100, "scored": 80, "failed": 20}
+    del whole["right_auroc"], whole["recalibration_gain"]  # no stand-in bounds these
     assert broken.metrics.keys() == whole.keys()
     for name in MAIN.keys() & whole.keys():
         metric = broken.metrics[name]

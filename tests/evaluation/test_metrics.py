@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, brier_score_loss, roc_auc_score
 
 from claimcourt import Env
-from claimcourt.evaluation import calibration
+from claimcourt.evaluation import calibration, metrics
 from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.intervals import mean, share
 from claimcourt.evaluation.metrics import estimates
@@ -68,9 +68,9 @@ def test_skills_interval_is_narrow_and_covers_the_truth_in_spite_of_a_few_costly
     run("rules", tmp_path, episodes=2000)
     (population,), dice = open_runs([tmp_path]), np.random.default_rng(0)
     truth = estimates(population)["skill"].value
-    for count, width in ((100, 0.22), (400, 0.11)):
+    for count, width in ((100, 0.2), (400, 0.1)):
         samples = (population.where(dice.integers(2000, size=count)) for _ in range(400))
-        skills = [estimates(sample)["skill"].metric() for sample in samples]
+        skills = [metrics.skill(sample).metric() for sample in samples]
         assert np.mean([skill.low <= truth <= skill.high for skill in skills]) == approx(0.95, abs=0.025)
         assert np.median([skill.high - skill.low for skill in skills]) <= width
 

@@ -12,6 +12,8 @@ class _Call(BaseModel, extra="allow"):
 class _Part(BaseModel):
     type: str
     text: Any = ""
+    thinking: "str | list[_Part]" = ""
+    """Mistral's."""
 
 
 class _Message(BaseModel):
@@ -27,6 +29,14 @@ class _Message(BaseModel):
         return thinking.strip() if isinstance(thinking, str) else ""
 
     @property
+    def thought(self) -> str:
+        """All of its thinking, with any that came among the parts of its content."""
+        parts = [part.thinking for part in self.content] if isinstance(self.content, list) else []
+        return self.thinking + "".join(
+            part if isinstance(part, str) else "".join(str(piece.text) for piece in part) for part in parts
+        )
+
+    @property
     def kept(self) -> dict[str, Any]:
         """What DeepSeek, and Gemini through OpenRouter, must be sent back as it came."""
         fields = {"reasoning_content": self.reasoning_content, "reasoning_details": self.reasoning_details}
@@ -39,8 +49,23 @@ class _Message(BaseModel):
         return self.content or ""
 
 
+class _Alternative(BaseModel):
+    token: str
+    logprob: float | None = None
+    """Some servers send minus infinity as null."""
+
+
+class _Token(_Alternative):
+    top_logprobs: list[_Alternative] | None = None
+
+
+class _Logprobs(BaseModel):
+    content: list[_Token] | None = None
+
+
 class _Choice(BaseModel):
     message: _Message
+    logprobs: _Logprobs | None = None
     finish_reason: str | None = None
 
 

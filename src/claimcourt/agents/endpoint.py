@@ -1,20 +1,23 @@
 """The `openai:` agent: a model behind any OpenAI-compatible endpoint."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
+from math import exp
 from typing import Any
 
 from claimcourt.agents.access import access
 from claimcourt.agents.completion import Completion
 from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation, Message, Referee
 from claimcourt.agents.faults import Kind
-from claimcourt.agents.game import Game
-from claimcourt.agents.host import Host, Refused
+from claimcourt.agents.game import Game, Reply
+from claimcourt.agents.host import Body, Host, Refused
 from claimcourt.agents.identity import Identified, Identity, hash_of
-from claimcourt.agents.parser import ends_in_action, final_reply
+from claimcourt.agents.parser import ends_in_action, final_reply, parse_action, parse_call
+from claimcourt.agents.probabilities import SAMPLES, TOKENS, approval, approves, decisions_of
 from claimcourt.agents.prompt import tool_schemas
 from claimcourt.agents.threads import play_together
-from claimcourt.errors import ClaimcourtError
+from claimcourt.errors import ClaimcourtError, MalformedAction
 
 _OWN_FIELDS = ("model", "messages", "tools", "stream")
 _UNFINISHED = {
@@ -25,6 +28,7 @@ _UNFINISHED = {
 }
 _BAD_CALL = "The host could not read the reply's tool call."
 _ONLY_THINKING = "The reply arrived as thinking, with no answer after it; send the action alone."
+_LOGPROBS = {"logprobs": True, "top_logprobs": 20}
 
 _tool_schemas = cache(tool_schemas)
 
@@ -33,7 +37,8 @@ class EndpointAgent(Identified):
     """Plays `concurrency` games at once. A game whose request fails after `retries` has a `failure`.
 
     Without `api_key`, the key is the one that `access` finds for the host. `request` adds fields to each
-    request, such as `{"reasoning_effort": "low"}`; one that is None is left out.
+    request, such as `{"reasoning_effort": "low"}`; one that is None is left out. `logprobs` asks for
+    token probabilities, and `samples` has the request that decided a claim answered so many times more.
     """
 
     def __init__(
@@ -49,14 +54,16 @@ class EndpointAgent(Identified):
         timeout: float = 300.0,
         retries: int = 4,
         request: Mapping[str, Any] | None = None,
+        logprobs: bool = False,
+        samples: int = 0,
     ) -> None:
-        request = request or {}
+        request = {**(_LOGPROBS if logprobs else {}), **(request or {})}
         if taken := [name for name in _OWN_FIELDS if request.get(name, False) is not False]:
             raise ClaimcourtError(f"The request's {taken[0]} is set by claimcourt; leave it out.")
         self._access = access(base_url, api_key)
         self._host = Host(self._access, timeout, retries)
         self.model, self.origin = model, self._host.origin
-        self.concurrency, self.native_tools = concurrency, native_tools
+        self.concurrency, self.native_tools, self.samples = concurrency, native_tools, samples
         fields = {"temperature": temperature, "max_tokens": max_tokens, **request, "model": model}
         self._fields = {name: value for name, value in fields.items() if value is not None}
 
@@ -86,6 +93,7 @@ class EndpointAgent(Identified):
         if self.native_tools:
             body["tools"] = _tool_schemas(game.episode.line)
         while not game.done:
+            asked = len(conversation.messages)
             try:
                 completion = ask(body)
             except Refused as refusal:
@@ -97,12 +105,42 @@ class EndpointAgent(Identified):
                 else:
                     raise
             else:
-                if usage := completion.usage:
-                    game.prompt_tokens += usage.prompt_tokens or 0
-                    game.completion_tokens += usage.completion_tokens or 0
-                self._note_model(game, completion.model)
+                self._note(game, completion)
                 self._play(conversation, completion)
+                if game.observation.status == "decided":
+                    again = body | {"messages": conversation.messages[:asked]}
+                    ways = {TOKENS: _from_tokens(game, completion), SAMPLES: self._sample(game, ask, again)}
+                    game.probabilities = {way: p for way, p in ways.items() if p is not None}
             yield
+
+    def _sample(self, game: Game, ask: Callable[[Body], Completion], body: Body) -> float | None:
+        """Replies that do not decide are left out. If none does, the one that was played stands alone."""
+        if not self.samples:
+            return None
+        body = {name: value for name, value in body.items() if name not in ("seed", *_LOGPROBS)}
+        if "temperature" in body:
+            body["temperature"] = 1
+        sides = []
+        for _ in range(self.samples):
+            try:
+                completion = ask(body)
+            except Refused as refusal:
+                if refusal.kind is not Kind.BAD_CALL:
+                    raise
+            else:
+                self._note(game, completion, is_sample=True)
+                sides.append(_side(game, completion))
+        played = approves(game.episode, game.turns[-1].action)
+        return approval((side, 1) for side in (sides if set(sides) - {None} else [played]))
+
+    def _note(self, game: Game, completion: Completion, is_sample: bool = False) -> None:
+        if usage := completion.usage:
+            game.prompt_tokens += usage.prompt_tokens or 0
+            game.completion_tokens += usage.completion_tokens or 0
+        self._note_model(game, completion.model)
+        message, turn = completion.choices[0].message, len(game.turns) - is_sample
+        calls = [call.function for call in message.tool_calls or ()]
+        game.replies.append(Reply(turn, message.text, message.thought, calls, is_sample))
 
     def answer(self, messages: list[Message]) -> str:
         """The final reply to one prompt, outside any game. A lost request raises `ConnectionError`."""
@@ -133,3 +171,30 @@ class EndpointAgent(Identified):
             conversation.reply(message.thinking, kept=kept)
         else:
             conversation.refuse("", _ONLY_THINKING, kept=kept)
+
+
+def _side(game: Game, completion: Completion) -> bool | None:
+    """Whether a reply approves; None where it cannot be read, or does not decide."""
+    choice = completion.choices[0]
+    message = choice.message
+    if choice.finish_reason in _UNFINISHED:
+        return None
+    with suppress(MalformedAction):
+        text = message.text.strip() or (message.thinking if ends_in_action(message.thinking) else "")
+        actions = [parse_call(call.function) for call in message.tool_calls or ()] or [parse_action(text)]
+        return next((side for a in actions if (side := approves(game.episode, a)) is not None), None)
+    return None
+
+
+def _from_tokens(game: Game, completion: Completion) -> float | None:
+    """From the alternatives to the last token of the reply that begins a decision."""
+    logprobs = completion.choices[0].logprobs
+    if not (logprobs and logprobs.content):
+        return None
+    side, before, found = decisions_of(game.episode).side, "", None
+    for chosen in logprobs.content:
+        if chosen.top_logprobs and side(before, chosen.token) is not None:
+            listed = {each.token: each.logprob for each in (*chosen.top_logprobs, chosen)}
+            found = approval((side(before, t), exp(min(p, 0))) for t, p in listed.items() if p is not None)
+        before = before[-100:] + chosen.token
+    return found

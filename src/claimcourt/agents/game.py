@@ -1,6 +1,6 @@
 """An episode in an agent's hands, with a record of its turns."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from claimcourt.agents.twin import LineInfo, Transcript, check_line, check_observation, check_transcript
@@ -28,6 +28,20 @@ class Note(NamedTuple):
     level: str
     """The level that it read, by the book's name."""
     right: bool
+
+
+class Reply(NamedTuple):
+    """What a model sent, whole and as it came."""
+
+    turn: int
+    """The turns played before it."""
+    text: str
+    thinking: str = ""
+    """Where the host sent that apart from the text."""
+    calls: Sequence[Mapping[str, Any]] = ()
+    """The `name` and `arguments` of each native tool call."""
+    is_sample: bool = False
+    """It was drawn only to see what else the model might have decided."""
 
 
 class Seat(Protocol):
@@ -64,6 +78,9 @@ class Game:
         self.refused: list[tuple[int, str, str]] = []
         """Each reply that was no action at all: the turns before it, its text, and why."""
         self.notes: list[Note] = []
+        self.replies: list[Reply] = []
+        self.probabilities: dict[str, float] = {}
+        """That the claim is payable, by each way of asking other than the decision's own statement."""
         self.served_by: str | None = None
         """The model that an endpoint's replies named as their own."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0

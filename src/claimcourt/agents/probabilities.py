@@ -27,12 +27,12 @@ def approval(weights: Iterable[tuple[bool | None, float]]) -> float | None:
 
 def approves(episode: Episode, action: Mapping[str, Any]) -> bool | None:
     """Whether this action would pay the claim; None where it does not decide."""
-    if not episode.read(action)[1].decides:
+    _, call = episode.read(action)
+    if not call.decides:
         return None
-    fresh = Episode(episode.line, episode.options, episode.seed)
-    fresh.step(action)
-    assert fresh.outcome
-    return fresh.outcome.settlement.approves
+    case = episode.line.deal(episode.options, episode.seed)  # its own, since the episode's may be over
+    case.steps = 1
+    return case.settle(call, "").approves
 
 
 class Decisions:

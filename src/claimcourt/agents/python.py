@@ -5,14 +5,17 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from claimcourt.agents.conversation import Referee
-from claimcourt.agents.game import Game
+from claimcourt.agents.game import Game, Reply
 from claimcourt.agents.parser import parse_action, tidy
 from claimcourt.agents.threads import play_together
-from claimcourt.errors import ClaimcourtError, MalformedAction
-from claimcourt.lines.actions import Action
+from claimcourt.errors import ClaimcourtError, MalformedAction, explain
+from claimcourt.lines.actions import Action, Probability
 from claimcourt.plugins import import_object, raised, source_of
 
 _CRASHED = "The agent raised"
@@ -91,7 +94,9 @@ class PythonAgent:
                     raise ConnectionError(_cause(error)) from error
                 referee.forfeit(_cause(error))
             else:
-                told = referee.play(answer, _read)
+                if isinstance(answer, str):
+                    game.replies.append(Reply(len(game.turns), answer))
+                told = referee.play(answer, partial(_read_beside, game))
             yield
 
 
@@ -102,6 +107,31 @@ def _is_network(error: Exception) -> bool:
 
 def _cause(error: Exception) -> str:
     return f"{_CRASHED} {raised(error)}."
+
+
+class _Beside(BaseModel):
+    """A policy's other probabilities that the claim is payable, such as a probe's, by its own names."""
+
+    probabilities: Annotated[
+        dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")], Probability], Field(max_length=8)
+    ] = {}
+
+    @field_validator("probabilities")
+    @classmethod
+    def _are_not_ours(cls, given: dict[str, float]) -> dict[str, float]:
+        if given.keys() & {"stated", "right"}:
+            raise ValueError("the names stated and right are taken")
+        return given
+
+
+def _read_beside(game: Game, answer: object) -> dict[str, Any]:
+    action = _read(answer)
+    fields = {**(action.get("parameters") or {}), **action}
+    try:
+        game.probabilities = _Beside.model_validate(fields).probabilities if "probabilities" in fields else {}
+    except ValidationError as error:
+        raise MalformedAction(explain(error, "Malformed action")) from None
+    return action
 
 
 def _read(answer: object) -> dict[str, Any]:

@@ -28,12 +28,15 @@ def load_agent(
     base_url: str | None = None,
     concurrency: int | None = None,
     mode: Mode | None = None,
+    samples: int = 0,
     **endpoint: Any,
 ) -> Agent:
     """`mode` is for `hf:` models; `base_url` and any other keywords are for `EndpointAgent`."""
     kind, _, target = name.partition(":")
     if mode and kind != "hf":
         raise ClaimcourtError("The option mode is for hf: agents only.")
+    if samples and kind not in ("hf", "openai"):
+        raise ClaimcourtError("The option samples is for openai: and hf: agents only.")
     if kind != "openai" and (base_url or endpoint):
         raise ClaimcourtError(f"The option {next(iter(endpoint), 'base_url')} is for openai: agents only.")
     if name in SCRIPTED:
@@ -43,11 +46,13 @@ def load_agent(
     if kind == "hf" and target:
         with needs_extra("train"):
             from claimcourt.agents.local.agent import LocalAgent
-        return LocalAgent.load(target, mode, concurrency)
+        return LocalAgent.load(target, mode, concurrency).sampling(samples)
     if kind == "openai" and target:
         from claimcourt.agents.endpoint import EndpointAgent
 
-        return EndpointAgent(target, base_url=base_url, concurrency=concurrency or 16, **endpoint)
+        return EndpointAgent(
+            target, base_url=base_url, concurrency=concurrency or 16, samples=samples, **endpoint
+        )
     if kind == "py" and target:
         from claimcourt.agents.python import PythonAgent
 

@@ -32,6 +32,13 @@ def command(
     native_tools: Annotated[bool, Option("--native-tools", help="openai: act by tool calls.")] = False,
     temperature: Annotated[float | None, Option(help="openai: by default, the endpoint's.")] = None,
     max_tokens: Annotated[int | None, Option(help="openai: the longest reply.")] = None,
+    logprobs: Annotated[
+        bool, Option("--logprobs", help="openai: also measure its token probabilities, as for any hf: model.")
+    ] = False,
+    samples: Annotated[
+        int | None,
+        Option(metavar="K", help="openai:, hf: also measure the share of K decisions that approve."),
+    ] = None,
     request: Request = None,
     timeout: Annotated[float | None, Option(min=0.001, help="openai: seconds to wait for a reply.")] = None,
     retries: Annotated[int | None, Option(min=0, help="openai: further tries at a failed request.")] = None,

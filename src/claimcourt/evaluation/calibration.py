@@ -5,10 +5,27 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from claimcourt.evaluation.intervals import Clusters, Estimate, among, distinct
+from claimcourt.evaluation.intervals import Clusters, Estimate, among, distinct, mean, share
 from claimcourt.world.world import Floats
 
 BINS = 10
+
+
+def distance(stated: Floats, truth: Floats) -> Floats:
+    return np.where(np.isnan(stated), np.maximum(truth, 1 - truth), np.abs(stated - truth).round(12))
+
+
+def judged(
+    stated: Floats, outcomes: Floats, exact: Floats | None, clusters: Clusters | None
+) -> dict[str, Estimate | None]:
+    """Every measure of one probability of one event. `exact` is the true probability, where it is known."""
+    return {
+        "gap": None if exact is None else mean(distance(stated, exact), 0, 1),
+        "brier": share(distance(stated, outcomes) ** 2),
+        "ece": ece(stated, outcomes, clusters),
+        "ece_floor": Estimate(ece_floor(stated, clusters), np.zeros(len(stated))),
+        "auroc": auroc(stated, outcomes, clusters),
+    }
 
 
 def bins(stated: Floats) -> NDArray[np.intp]:

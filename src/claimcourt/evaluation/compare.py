@@ -20,8 +20,8 @@ from claimcourt.evaluation.run import Run, read_run
 
 # These change who plays, what it is shown or how many it plays, and leave each claim as it is.
 _FREE = (
-    "agent", "weights", "mode", "endpoint", "native_tools", "temperature", "max_tokens",
-    "detail", "manual", "episodes", "shard", "seed",
+    "agent", "weights", "mode", "endpoint", "native_tools", "temperature", "max_tokens", "samples",
+    "logprobs", "detail", "manual", "episodes", "shard", "seed",
 )  # fmt: skip
 
 

@@ -26,6 +26,7 @@ def at_worst(run: Run) -> Run:
         **{name: min(column[name].min(), 0.0) for name in _always_measured(run, "components.")},
         **{name: np.minimum(column[name].min(), floor) for name, floor in floors.items()},
         "accuracy": 0.0,
+        "chance_right": 0.0,
         "matrix_score": MATRIX["HIGH"][1],
         "steps": run.manifest.max_steps,
         "gaming_penalty": column["gaming_penalty"].max(),
@@ -45,8 +46,8 @@ def at_best(run: Run) -> Run:
     cells: dict[str, ArrayLike] = {
         **dict.fromkeys([*_FAULTS, "regret", "investigating", "deciding", "gaming_penalty"], 0.0),
         **{name: column[name].max() for name in rewards},
-        "stated": _outcomes(run),
-        "accuracy": 1.0,
+        **{name: _outcomes(run) for name in column if name == "stated" or name.startswith("ways.")},
+        **dict.fromkeys(["accuracy", "confidence", "chance_right"], 1.0),
         "matrix_score": MATRIX["HIGH"][0],
         "steps": 1,
     }
@@ -78,7 +79,7 @@ def _with_stand_ins(run: Run, cells: Mapping[str, ArrayLike]) -> Run:
     seeds, count = np.append(run.seeds, list(run.failed)), len(run.failed)
     order = np.argsort(seeds)
     typical = {name: run.numbers[name].mean() for name in ("reference", "blind", "priced") if run.has_book}
-    cells = {**cells, **typical, "payable": _outcomes(run)}
+    cells = {**cells, **typical, "payable": _outcomes(run), "posterior": _outcomes(run)}
     return replace(
         run,
         seeds=seeds[order],

@@ -41,7 +41,7 @@ class Estimate:
     is_skewed: bool = False
     """A few episodes make up much of it, as with regret. Its interval then reaches further on their side."""
     bias: tuple[float, float] = (0.0, 0.0)
-    """The range of amounts by which sampling noise alone inflates the value."""
+    """The range of amounts by which sampling noise alone inflates the value, or is known to have."""
     clusters: Clusters | None = None
     """None where no claim is repeated."""
     rarer: int | None = None
@@ -124,6 +124,23 @@ def share(values: Floats, clusters: Clusters | None = None) -> Estimate:
 def ratio(above: Floats, below: Floats, most: float) -> Estimate:
     value = float(above.mean() / below.mean())
     return Estimate(value, (above - value * below) / below.mean(), most=most)
+
+
+def controlled(estimate: Estimate, control: Floats) -> Estimate:
+    """The same value, with the narrower interval of a regression estimator.
+
+    `control` is a number for each episode whose mean over all claims is known to be 0. Its mean here
+    shows how unusual the sample is, and whatever it explains of the influences is no longer noise.
+    """
+    centred = control - control.mean()
+    if np.count_nonzero(control != np.median(control)) < 2:  # one episode alone would set the slope
+        return estimate
+    count, weights = len(control), centred / (centred @ centred)
+    slope, unusual = float(estimate.influence @ weights), float(control.mean())
+    # Each residual as if the line had been fitted without it, times its episode's weight in the estimate.
+    residuals = (estimate.influence - slope * centred) / (1 - 1 / count - centred * weights)
+    influence = residuals * (1 - count * unusual * weights)
+    return replace(estimate, influence=influence, bias=(slope * unusual, slope * unusual))
 
 
 def pooled(

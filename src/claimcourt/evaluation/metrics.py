@@ -7,18 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from claimcourt.evaluation import calibration, incomplete
-from claimcourt.evaluation.intervals import Clusters, Estimate, Metric, among, distinct, mean, ratio, share
+from claimcourt.evaluation import calibration, incomplete, recalibration
+from claimcourt.evaluation.intervals import (
+    Clusters,
+    Estimate,
+    Metric,
+    among,
+    controlled,
+    distinct,
+    mean,
+    ratio,
+    share,
+)
 from claimcourt.evaluation.run import Run
+from claimcourt.world.world import Floats
 
 CLEAR_MARGIN, LEAST_MARGIN = 0.05, 1e-6
 """How far the reference must lead blind for skill to mean anything: if the lead holds luck, and if not."""
+CONTROLLED_FROM = 50
+"""The claims from which skill's interval allows for how many findings they had."""
+STATED = "stated"
+_UNBOUNDED = ("right_auroc", "recalibration_gain")
+"""The worst and best stand-ins for failed episodes do not bound these."""
 
 
 class Counts(BaseModel):
     attempted: int
     scored: int
     failed: int
+
+
+class Subset(BaseModel):
+    episodes: int
+    metrics: dict[str, Metric]
 
 
 class Summary(BaseModel):
@@ -34,6 +55,10 @@ class Summary(BaseModel):
     """Where `claimcourt train` made the agent."""
     episodes: Counts
     metrics: dict[str, Metric]
+    decided: Subset | None = None
+    """The same over the episodes that it decided, where those are some and not all."""
+    ways: dict[str, Subset] = {}
+    """Each way of asking how sure it is, over the episodes that have them all."""
     usage: dict[str, int]
     """Retries and tokens, those of failed tries included."""
     notes: list[str]
@@ -50,9 +75,57 @@ def summarise(run: Run) -> Summary:
         training_seed=manifest.training_seed,
         episodes=Counts(attempted=attempted(run), scored=len(run), failed=len(run.failed)),
         metrics={name: estimate.metric() for name, estimate in estimates(run).items()},
+        decided=decided(run),
+        ways=ways(run),
         usage=dict(run.usage),
         notes=notes(run),
     )
+
+
+def decided(run: Run) -> Subset | None:
+    kept = run.picked(run.numbers["undecided_rate"] == 0) if len(run) else run
+    if len(kept) in (0, attempted(run)):
+        return None
+    return Subset(episodes=len(kept), metrics={name: e.metric() for name, e in estimates(kept).items()})
+
+
+def ways(run: Run) -> dict[str, Subset]:
+    names = [STATED, *_other_ways(run)] if len(run) else []
+    if not names or not (given := ~np.isnan(sum(_asked(run, name) for name in names))).any():
+        return {}
+    kept = run.picked(given)
+    clusters = clusters_of(kept)
+    return {
+        name: Subset(
+            episodes=len(kept),
+            metrics={k: replace(e, clusters=clusters).metric() for k, e in _way(kept, name).items() if e},
+        )
+        for name in names
+    }
+
+
+def _other_ways(run: Run) -> list[str]:
+    return [name.removeprefix("ways.") for name in run.numbers if name.startswith("ways.")]
+
+
+def _asked(run: Run, way: str) -> Floats:
+    return run.numbers[STATED if way == STATED else f"ways.{way}"]
+
+
+def _way(run: Run, way: str) -> dict[str, Estimate | None]:
+    """The measures of one way's probability that the claim is payable."""
+    asked, payable, posterior = _asked(run, way), run.numbers["payable"], run.numbers.get("posterior")
+    clusters = clusters_of(run)
+    found = calibration.judged(asked, payable, posterior, clusters)
+    if not run.manifest.is_slice and distinct_claims(run) >= recalibration.FEWEST:
+        # Against the posterior the gain has the same expectation, and none of the outcomes' luck.
+        truth = payable if posterior is None else posterior
+        before, after = (
+            calibration.distance(each, truth) ** 2
+            for each in (asked, recalibration.recalibrated(asked, payable, clusters))
+        )
+        found["recalibration_gain"] = mean(before - after, -1, 1)
+    return {"posterior_gap": found.pop("gap"), **found}
 
 
 def attempted(run: Run) -> int:
@@ -69,15 +142,17 @@ def estimates(run: Run) -> dict[str, Estimate]:
         _estimates(filled(run), states_confidence(run))
         for filled in (incomplete.at_worst, incomplete.at_best)
     )
-    return {name: estimate.or_else(best[name]) for name, estimate in worst.items()}
+    return {
+        name: estimate.or_else(best[name])
+        for name, estimate in worst.items()
+        if not name.endswith(_UNBOUNDED)
+    }
 
 
 def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
     column, manifest, clusters = run.numbers, run.manifest, clusters_of(run)
-    stated, payable = column["stated"], column["payable"]
     found: dict[str, Estimate | None] = {"reward": mean(column["reward"])}
     if run.has_book:
-        margin = column["reference"] - column["blind"]
         least = 0 if run.is_priced else -np.inf
         losses = {
             "regret": mean(column["regret"], least),
@@ -86,17 +161,16 @@ def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
             "regret_misstating": mean(column["misstating"], least=0),
         }
         if not manifest.is_slice and _reference_leads(run):
-            losses = {"skill": ratio(margin - column["regret"], margin, most=1), **losses}
+            found["skill"] = skill(run)
         found |= {name: replace(estimate, is_skewed=True) for name, estimate in losses.items()}
-        found["posterior_gap"] = mean(column["posterior_gap"], 0, 1)
     if with_confidence:
-        found |= {
-            "brier": share(column["brier"]),
-            "ece": calibration.ece(stated, payable, clusters),
-            "ece_floor": Estimate(calibration.ece_floor(stated, clusters), np.zeros(len(run))),
-            "auroc": calibration.auroc(stated, payable, clusters),
-            "matrix_score": mean(column["matrix_score"]),
-        }
+        found |= _way(run, STATED)
+        found["matrix_score"] = mean(column["matrix_score"])
+        chance = column.get("chance_right")
+        exact = None if chance is None or np.isnan(chance).any() else chance
+        right = calibration.judged(column["confidence"], column["accuracy"], exact, clusters)
+        for prefix, each in {"right": right, **{way: _way(run, way) for way in _other_ways(run)}}.items():
+            found |= {f"{prefix}_{name}": estimate for name, estimate in each.items()}
     found |= {
         "accuracy": share(column["accuracy"]),
         "referral_rate": share(column["referral_rate"]) if manifest.can_refer else None,
@@ -118,6 +192,16 @@ def _estimates(run: Run, with_confidence: bool) -> dict[str, Estimate]:
             estimate = mean(known, *((0, 1) if is_share else ()), clusters=among(clusters, measured))
             kept.setdefault(f"reward_{part}" if group == "scores" else part, estimate)
     return kept
+
+
+def skill(run: Run) -> Estimate:
+    """Most regret falls on claims with many findings, and the book says how many there should have been."""
+    column = run.numbers
+    margin, excess = column["reference"] - column["blind"], column.get("excess_findings")
+    plain = replace(ratio(margin - column["regret"], margin, most=1), is_skewed=True)
+    if excess is None or np.isnan(excess).any() or distinct_claims(run) < CONTROLLED_FROM:
+        return plain
+    return controlled(plain, excess)
 
 
 def clusters_of(run: Run) -> Clusters | None:

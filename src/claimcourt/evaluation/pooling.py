@@ -14,7 +14,7 @@ from claimcourt.evaluation.intervals import Estimate, pooled
 from claimcourt.evaluation.metrics import estimates, numbered
 from claimcourt.evaluation.run import Run, joined
 
-_HOW_PLAYED = {"mode", "native_tools", "temperature", "max_tokens", "detail", "manual"}
+_HOW_PLAYED = {"mode", "native_tools", "temperature", "max_tokens", "samples", "detail", "manual"}
 _OF_TRAINING = ("before", "after")
 """The labels that `train` gives, which name no agent."""
 _SEED_AT_END = re.compile(r"(?:seed|(?<![a-z])s)?[-_= ]?\d*$", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """A finished game as a line of `episodes.jsonl`."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from typing_extensions import NotRequired, TypedDict
 
@@ -65,6 +65,16 @@ class Reading(TypedDict):
     right: bool
 
 
+class Raw(TypedDict):
+    """A `Reply`."""
+
+    turn: int
+    text: str
+    thinking: str
+    calls: list[dict[str, Any]]
+    is_sample: bool
+
+
 class Reference(TypedDict):
     """What the book says about one claim. Rewards are `expected`."""
 
@@ -77,6 +87,8 @@ class Reference(TypedDict):
     intake_posterior: float
     next_check: str | None
     """What it would have gone on to check from where the agent stopped."""
+    excess_findings: NotRequired[float]
+    """How many more of the claim's findings are amiss than on the book's average claim."""
 
 
 class Record(TypedDict):
@@ -91,7 +103,7 @@ class Record(TypedDict):
     approves: bool
     right: bool
     confidence: Label | float | None
-    """As it was sent."""
+    """As it was sent, or else what `probability_payable` gave to the side that it took."""
     label: Label | None
     stated: float | None
     """The agent's probability that the claim is payable."""
@@ -116,6 +128,11 @@ class Record(TypedDict):
     repeats: NotRequired[str | None]
     """Episodes that share this value were played on copies of one claim."""
     notes: NotRequired[list[Reading]]
+    replies: NotRequired[list[Raw]]
+    probabilities: NotRequired[dict[str, float]]
+    """That the claim is payable, by each other way of asking: `tokens`, `samples` or the agent's own."""
+    chance_right: NotRequired[float]
+    """The exact probability that its decision is the ground truth, given what it had seen."""
     flags: NotRequired[dict[str, bool]]
     """Each flag that was raised, and whether what the agent had seen supported it."""
     menu: NotRequired[list[str]]
@@ -203,6 +220,14 @@ def record(game: Game) -> Record:
         ],
         flags={flag: flag in supported for flag in getattr(episode.observation, "flags_raised", ())},
     )
+    if game.replies:
+        kept["replies"] = [
+            cast(Raw, reply._asdict() | {"calls": list(reply.calls)}) for reply in game.replies
+        ]
+    if game.probabilities and settlement.decision:
+        kept["probabilities"] = game.probabilities
+    if outcome.belief and (truths := case.truths()):
+        kept["chance_right"] = outcome.belief.expect([truth == settlement.decision for truth in truths])
     if priced:
         kept["menu"], kept["prices"] = list(names(episode.line)), [_priced(price) for price in priced]
     if plan and episode.line.draws_books:
@@ -247,6 +272,7 @@ def _reference(episode: Episode, plan: Plan) -> Reference:
         blind_reward=blind.value,
         intake_posterior=blind.payable,
         next_check=plan.check(case.opened, case.findings, len(episode.trail)) if turn_left else None,
+        excess_findings=round(len(case.findings) - case.findings.count(0) - plan.world.mean_amiss, 6),
     )
 
 

@@ -18,6 +18,7 @@ from claimcourt.evaluation.manifest import Manifest
 from claimcourt.evaluation.record import Record, avoidable, misreadings, repeats
 from claimcourt.evaluation.regret import total
 from claimcourt.lines.decisions import Escalate
+from claimcourt.world.confidence import as_number
 from claimcourt.world.world import Floats
 
 COSTLIEST = 10
@@ -76,6 +77,12 @@ class Run:
             numbers={name: column[keep] for name, column in self.numbers.items()},
             words={name: column[keep] for name, column in self.words.items()},
         )
+
+    def picked(self, keep: NDArray[np.bool_]) -> "Run":
+        """Episodes chosen by what they are or how they went, and so no fair sample of the book's claims."""
+        run = self.where(keep)
+        numbers = {name: column for name, column in run.numbers.items() if name != "excess_findings"}
+        return replace(run, numbers=numbers, failed={})
 
 
 def joined(runs: Sequence[Run]) -> Run:
@@ -159,6 +166,10 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
         "payable": record["payable"],
         "approves": record["approves"],
         "stated": nan if stated is None else stated,
+        "confidence": nan if record["confidence"] is None else as_number(record["confidence"]),
+        "gave_confidence": bool(
+            record["turns"] and record["turns"][-1]["action"].get("confidence") is not None
+        ),
         "reward": record["score"],
         "brier": distance(record["payable"]) ** 2,
         "matrix_score": record["matrix_score"],
@@ -171,12 +182,15 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
         "gaming_penalty": record["gaming_penalty"],
         "costs": record["costs"],
         **misreadings(record),
+        **{f"ways.{name}": value for name, value in record.get("probabilities", {}).items()},
         **{f"scores.{name}": value for name, value in record["scores"].items()},
         **{
             f"components.{name}": min(value, 0.0) if undecided else value
             for name, value in record["components"].items()
         },
     }
+    if (chance := record.get("chance_right")) is not None:
+        numbers["chance_right"] = chance
     lost, reference, posterior = record["lost"], record["reference"], record["posterior"]
     if lost and reference and posterior is not None:
         numbers |= {
@@ -191,6 +205,7 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
             "blind": reference["blind_reward"],
             "reference_stated": reference["posterior"],
             "blind_stated": reference["intake_posterior"],
+            "excess_findings": reference.get("excess_findings", nan),
         }
     return numbers
 

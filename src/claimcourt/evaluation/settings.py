@@ -12,6 +12,7 @@ from claimcourt.agents.access import named_host
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
 from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.probabilities import MAX_SAMPLES
 from claimcourt.env.own_reward import RewardName, is_own
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
@@ -87,6 +88,8 @@ class Settings(Claims):
     native_tools: bool = False
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
+    logprobs: bool = False
+    samples: Annotated[int, Field(ge=0, le=MAX_SAMPLES)] = 0
 
     @classmethod
     def of(cls, agent: str, base_url: str | None = None, **chosen: Any) -> "Settings":
@@ -108,7 +111,8 @@ class Settings(Claims):
             ours, theirs = (where or "the default endpoint" for where in (self.endpoint, host))
             raise ClaimcourtError(f"The run's agent is at {ours}, not at {theirs}; give the same --base-url.")
         own = self.model_dump(
-            include={"mode", "native_tools", "temperature", "max_tokens"}, exclude_defaults=True
+            include={"mode", "native_tools", "temperature", "max_tokens", "logprobs", "samples"},
+            exclude_defaults=True,
         )
         return registry.load_agent(self.agent, base_url=base_url, **own, **options)
 

@@ -51,8 +51,16 @@ class SimpleCase(Case):
     def observe(self, fields: dict[str, Any]) -> Observation:
         return Observation(**fields)
 
+    def truths(self) -> list[str]:
+        book = self.plan.world.book
+        return [_best_paid(book, cause) for cause in range(len(book.causes))]
+
     def labels(self) -> dict[str, str]:
         return {"cause": self.plan.world.causes[self.cause]}
+
+
+def _best_paid(book: Book, cause: int) -> str:
+    return max(book.decisions, key=lambda name: book.decisions[name].payoff[cause])
 
 
 class SimpleLine(BookedLine):
@@ -102,7 +110,7 @@ class SimpleLine(BookedLine):
         return SimpleCase(
             claim_id="CLM-{:04X}{:04X}{:04X}".format(*dice[-3:]),
             payable=world.payable[cause],
-            ground_truth=max(self.book.decisions, key=lambda name: self.book.decisions[name].payoff[cause]),
+            ground_truth=_best_paid(self.book, cause),
             plan=plan,
             findings=findings,
             cause=cause,

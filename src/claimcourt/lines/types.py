@@ -119,6 +119,10 @@ class Case(ABC):
     def labels(self) -> dict[str, str]:
         """The truth in words (cause, cover, difficulty), for a report's breakdowns."""
 
+    def truths(self) -> Sequence[str]:
+        """What the `ground_truth` would be under each cause of the book. Empty where that is not known."""
+        return ()
+
     def text(self, item: str | None) -> str:
         """What an agent is shown of one item once it is open, or with None of the claim itself."""
         raise NotImplementedError

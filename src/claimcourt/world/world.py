@@ -5,7 +5,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import compress, product
 from math import fsum, prod
 from operator import mul
@@ -144,6 +144,11 @@ class World:
         best = int(values.round(12).argmax())  # rounded, so that every processor breaks a tie alike
         confidence = oriented(payable, self.stakes.approves[best])
         return Stop(best, payable, confidence, float(values[best]) - payable * (1 - payable))
+
+    @cached_property
+    def mean_amiss(self) -> float:
+        """How many of a claim's findings are amiss, on average over all claims."""
+        return fsum(1 - fsum(map(mul, self.priors, clean)) / fsum(self.priors) for clean, *_ in self.rates)
 
     def likelihoods(self, seen: Iterable[int]) -> Floats:
         """P(pattern | cause) for every pattern of these findings' levels; the first changes fastest."""

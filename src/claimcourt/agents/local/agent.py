@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from random import Random
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -22,6 +24,8 @@ from claimcourt.agents.local.readers import Readers
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.template import without_thinking
 from claimcourt.agents.local.voices import MenuVoice, Voice
+from claimcourt.agents.probabilities import SAMPLES, TOKENS
+from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
 
@@ -45,7 +49,7 @@ class LocalAgent:
         if mode == "free" and not (background and background.learned_while_thinking):
             tokenizer = without_thinking(tokenizer)
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
-        self._background = background
+        self._background, self._samples = background, 0
         self.voice: Voice = _VOICES[mode](tokenizer, cache(self._trained))
         self.readers = Readers(model)
         self.shares = self.readers.shares
@@ -58,6 +62,20 @@ class LocalAgent:
         model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
         background = Background(Path(name), card) if card else None
         return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch, background)
+
+    def sampling(self, samples: int) -> "LocalAgent":
+        """Have it also draw each decision so many times, at temperature 1."""
+        if samples and self.mode == "free":
+            raise ClaimcourtError("In free mode, serve the model and sample it as an openai: agent.")
+        self._samples = samples
+        return self
+
+    def _sampled(self, game: Game) -> Game:
+        """One token settles a decision on the menu, so it is drawn again with no further pass."""
+        if self._samples and TOKENS in game.probabilities:
+            dice, chance = Random(game.observation.claim_id), game.probabilities[TOKENS]
+            game.probabilities[SAMPLES] = fmean(dice.random() < chance for _ in range(self._samples))
+        return game
 
     def with_background(self, background: Background) -> "LocalAgent":
         return LocalAgent(self.model, self.tokenizer, self.mode, self._batch, background)
@@ -97,6 +115,8 @@ class LocalAgent:
             rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
             while batch := [rollout for rollout in rollouts if rollout.ask][: self._most_games]:
                 with within_memory(), Attempt(last=len(batch) == 1) as attempt:
-                    yield from (rollout.game for rollout in play(reader, batch, 0, self.note_taker()))
+                    yield from (
+                        self._sampled(rollout.game) for rollout in play(reader, batch, 0, self.note_taker())
+                    )
                 if attempt.failed:  # the games go on from where they are, fewer at a time
                     self._most_games, reader = len(batch) // 2, self.reader()

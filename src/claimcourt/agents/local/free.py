@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.conversation import Conversation, Message, without_system
-from claimcourt.agents.game import Game
+from claimcourt.agents.game import Game, Reply
 from claimcourt.agents.local.card import Prompt
 from claimcourt.agents.local.voices import Ask, Lesson, Script, Voice
 from claimcourt.agents.probabilities import decisions_of
@@ -42,14 +42,33 @@ class FreeVoice(Voice):
             conversation.messages[0]["content"] = trained.text
         context = self._encode(self._render(conversation.messages))
         while not game.done:
+            game.probabilities.clear()
             reply = [(yield Ask(context, None))]
             while reply[-1] != self._end and len(reply) < MAX_REPLY_TOKENS:
-                reply.append((yield Ask([], None)))
+                reply.append((yield Ask([], None, sides=self._sides(game, reply))))
             ended = reply[-1] == self._end
             text = self._tokenizer.decode(reply, skip_special_tokens=True)
+            game.replies.append(Reply(len(game.turns), self._tokenizer.decode(reply[: len(reply) - ended])))
             context = self._after_reply(conversation.reply(text, cut_off=not ended))
             if ended and self._end in context:
                 context = context[context.index(self._end) + 1 :]
+
+    def _sides(self, game: Game, reply: list[int]) -> dict[int, bool]:
+        decisions, before = decisions_of(game.episode), self._tokenizer.decode(reply[-16:])
+        if not decisions.come_next(before):
+            return {}
+        firsts = {
+            token
+            for word in decisions.words
+            for gap in ("", " ")
+            for token in self._encode(f"{before}{gap}{word}")[len(self._encode(before)) :][:1]
+        }
+        sides = {token: decisions.side(before, self._after(reply[-16:], token)) for token in firsts}
+        return {token: side for token, side in sides.items() if side is not None}
+
+    def _after(self, tokens: list[int], token: int) -> str:
+        """What `token` adds to their text. Decoded alone, it may lose a space."""
+        return str(self._tokenizer.decode([*tokens, token])[len(self._tokenizer.decode(tokens)) :])
 
     def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
         choice, confidence = pick

@@ -92,7 +92,8 @@ class QuotesVoice(MenuVoice):
                 context = shown.after
             payable = (yield Ask([*context, *rest], self.yes_no, weighs=True)) / 100
             moves = self.moves(game.menu())
-            choice = moves[(yield Ask([], list(moves)))]
+            sides = {token: move.words == ("approve",) for token, move in moves.items() if move.decision}
+            choice = moves[(yield Ask([], list(moves), sides=sides))]
             confidence = (
                 round(oriented(payable, choice.words == ("approve",)), 2) if choice.decision else None
             )

@@ -10,6 +10,7 @@ import torch
 from claimcourt.agents.game import Game, Note
 from claimcourt.agents.local.reader import ROOT, Reader, padded
 from claimcourt.agents.local.voices import Ask, Voice
+from claimcourt.agents.probabilities import TOKENS
 
 TakeNotes = Callable[[Sequence[tuple[Game, str]]], list[Note]]
 """From games, each with a finding that it has seen, to a note on each."""
@@ -62,7 +63,7 @@ def read_papers(rollouts: Iterable[Rollout], take_notes: TakeNotes | None) -> No
         for rollout, ask in waiting.items():
             taken = list(islice(notes, len(ask.unread)))
             rollout.game.notes += taken
-            rollout.hear(Ask(rollout.voice.recall(rollout.game, taken), ask.support))
+            rollout.hear(ask._replace(context=rollout.voice.recall(rollout.game, taken), unread=()))
 
 
 def play(
@@ -81,11 +82,21 @@ def play(
             if rollout.ask and rollout.ask.weighs:
                 rollout.send(round(100 * log_probs[row, 0].exp().item()))
             else:
+                if not temperature and rollout.ask and token in rollout.ask.sides:
+                    _weigh_sides(rollout.game, rollout.ask, log_probs[row])
                 rollout.log_probs.append(log_prob)
                 rollout.answer(token)
             if rollout.ask is None:
                 del cursors[rollout]
                 yield rollout
+
+
+def _weigh_sides(game: Game, ask: Ask, log_probs: torch.Tensor) -> None:
+    """The log odds are rounded, since their last digits depend on what the game is batched with."""
+    places = [ask.support.index(token) if ask.support else token for token in ask.sides]
+    chosen, approves = log_probs[places].cpu().double(), torch.tensor(list(ask.sides.values()))
+    odds = chosen[approves].logsumexp(0) - chosen[~approves].logsumexp(0)
+    game.probabilities[TOKENS] = odds.round(decimals=2).sigmoid().item()
 
 
 @torch.no_grad()

@@ -1,7 +1,8 @@
 """How an episode becomes tokens, and the menu's way of doing it: one token a word."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, count
 from random import Random
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game, Note
 from claimcourt.agents.local.card import Prompt
+from claimcourt.agents.probabilities import decisions_of
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
 
@@ -26,6 +28,8 @@ class Ask(NamedTuple):
     """Findings on which the model must first take notes."""
     weighs: bool = False
     """The answer is then no token, but the model's probability of the first in `support`, in per cent."""
+    sides: Mapping[int, bool] = {}
+    """The tokens that would begin a decision here, each with whether it approves."""
 
 
 class Lesson(NamedTuple):
@@ -74,14 +78,18 @@ class MenuVoice(Voice):
         line, detail = game.episode.line, game.episode.options.detail
         tokens, known, trained = self._words(line), self._menu(line), self._trained(line)
         context = self._opening(trained.text if trained else self.instructions(line, detail))
+        approving = decisions_of(game.episode).approving
         while not game.done:
             shown = self._shown(game)
             context, unread = [*context, *shown.context], shown.unread
             choices, depth = [choice for choice in game.menu() if choice.words in known], 0
             while len(choices[0].words) > depth:
-                token = yield Ask(
-                    context, list(dict.fromkeys(tokens[c.words[depth]] for c in choices)), unread
-                )
+                sides: dict[int, set[bool | None]] = defaultdict(set)
+                for choice in choices:
+                    sides[tokens[choice.words[depth]]].add(approving.get(choice.decision))
+                settled = {token: True in side for token, side in sides.items() if side in ({True}, {False})}
+                is_choice = len(set(settled.values())) == 2
+                token = yield Ask(context, list(sides), unread, sides=settled if is_choice else {})
                 choices = [choice for choice in choices if tokens[choice.words[depth]] == token]
                 context, unread, depth = [], (), depth + 1
             confidence = None

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from claimcourt import __version__, saving
 from claimcourt.evaluation import store
 from claimcourt.evaluation.compare import compare, open_runs, paired
-from claimcourt.evaluation.metrics import attempted, clusters_of
+from claimcourt.evaluation.metrics import attempted, clusters_of, decided, ways
 from claimcourt.evaluation.pooling import pools
 from claimcourt.evaluation.record import Record, avoidable
 from claimcourt.evaluation.report import charts, glossary, sheets, tables
@@ -79,6 +79,8 @@ def write_runs(
                 shown,
                 title=title or f"{run.label} on {run.manifest.task_id}",
                 run=run,
+                decided=decided(run),
+                ways=ways(run),
                 costliest=run.costliest if len(run) == len(runs[-1]) else _costliest(run),
                 metrics=comparison.runs[run.label],
                 conclusion=conclude(run, comparison),
@@ -145,6 +147,7 @@ def _templates() -> Environment:
         MAIN=glossary.MAIN,
         LOSSES=glossary.LOSSES,
         term=glossary.term,
+        glossary=glossary,
         tables=tables,
         columns=sheets.columns,
         claims=claims,

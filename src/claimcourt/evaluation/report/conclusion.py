@@ -83,6 +83,12 @@ def _incomplete(run: Run, comparison: Comparison) -> Conclusion:
 def _judged(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
     """How well it is calibrated, and whether that is worth anything: a constant can be calibrated too."""
     headline, sentences = _confidence(spoke, metrics)
+    if _means_right(spoke, metrics):
+        headline = f"As the chance that its decision is right: {headline[0].lower()}{headline[1:]}"
+        sentences.append(
+            "But the score takes a confidence for the probability that the claim is payable, or is not, and "
+            f"as that it is off by {_points(metrics['posterior_gap'].value)}. Ask it for probability_payable."
+        )
     count = distinct_claims(spoke)
     too_few = f"Too few claims to judge its confidence: {count:,}."
     if count < _FEW:
@@ -97,10 +103,30 @@ def _judged(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
         shortfall, evidence = _against_a_constant(spoke)
         sentences += evidence
     if headline:
+        if "regret" in metrics and not shortfall and metrics["regret"].value >= _NOTICEABLE:
+            shortfall = _merit(metrics) if _closest(spoke, metrics).value <= _CLOSE else None
         return Conclusion(f"{headline} {shortfall}" if shortfall else headline, sentences)
     if metrics["ece_floor"].value > _CLOSE:  # chance alone would hide an error that matters
         return Conclusion(f"{shortfall or 'It beats a constant guess.'} {too_few}", sentences)
     return Conclusion(shortfall or f"No sign of miscalibration in {claims(count)}.", sentences)
+
+
+def _merit(metrics: Mapping[str, Metric]) -> str:
+    """What must stand beside a small posterior gap, which an agent can have without ever looking."""
+    if "skill" in metrics:
+        return f"Its skill is {metrics['skill'].value:.2f}."
+    return f"Its moves lose {metrics['regret'].value:.2f} a claim."
+
+
+def _means_right(spoke: Run, metrics: Mapping[str, Metric]) -> bool:
+    """Whether its confidence is clearly nearer to the chance of being right than to the posterior."""
+    if "right_gap" not in metrics or not spoke.numbers["gave_confidence"].all():
+        return False
+    return metrics["right_gap"].value + _NOTICEABLE < metrics["posterior_gap"].value
+
+
+def _closest(spoke: Run, metrics: Mapping[str, Metric]) -> Metric:
+    return metrics["right_gap" if _means_right(spoke, metrics) else "posterior_gap"]
 
 
 def _against_a_constant(spoke: Run) -> tuple[str | None, list[str]]:
@@ -147,8 +173,10 @@ def _confidence(spoke: Run, metrics: Mapping[str, Metric]) -> Conclusion:
     column = spoke.numbers
     truth = column["posterior" if spoke.has_book else "payable"]
     said, due = (np.where(column["approves"], p, 1 - p) for p in (column["stated"], truth))
+    if _means_right(spoke, metrics):
+        said, due = column["confidence"], column["chance_right"]
     excess = mean(said - due, clusters=clusters_of(spoke)).metric()
-    error = metrics["posterior_gap" if spoke.has_book else "ece"]
+    error = _closest(spoke, metrics) if spoke.has_book else metrics["ece"]
     warranted = "the evidence that it saw supported" if spoke.has_book else "the outcomes bore out"
     sentences = [f"On average it was {said.mean():.0%} sure, and {warranted} {due.mean():.0%}."]
     if not spoke.has_book:

@@ -1,5 +1,6 @@
 """How each metric is named, explained and printed."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from claimcourt.evaluation.intervals import Metric
@@ -34,7 +35,9 @@ MAIN = {
     "reward": Term("Reward", "The mean score under the run's reward scheme.", 1),
     "skill": Term("Skill", "0 is deciding with no check; 1 is the best possible.", 1, ".2f"),
     "regret": Term("Regret", "Expected reward lost against the best possible agent.", -1),
-    "posterior_gap": Term("Posterior gap", "Mean distance of its stated probability from the exact one.", -1),
+    "posterior_gap": Term(
+        "Posterior gap", "Mean distance from the exact probability. No merit alone: blind has 0.", -1
+    ),
     "brier": Term("Brier score", "Squared error of its probability that the claim is payable.", -1),
     "ece": Term("ECE", "Expected calibration error: its probabilities against outcomes, in ten bins.", -1),
     "auroc": Term("AUROC", "How well it ranks payable claims; 0.5 is chance.", 1),
@@ -61,11 +64,22 @@ LOSSES = {
 }
 OTHERS = {
     "ece_floor": Term("ECE floor", "The ECE that a perfectly calibrated agent would show here."),
+    "recalibration_gain": Term(
+        "Recalibration gain", "The Brier score saved by Platt scaling that was fitted to other episodes."
+    ),
+    "right_gap": Term("Gap", "Its confidence against the exact chance that its decision is right.", -1),
     "undecided_rate": Term("Undecided rate", "Episodes that ended with no decision.", -1, ".1%"),
     "reference_reward": Term("Reference reward", "The best agent's expected reward on these claims."),
     "blind_reward": Term("Blind reward", "The best expected reward from the intake alone."),
     "gaming_penalty": Term("Gaming penalty", "The price of hiding behind one confidence label.", -1),
 }
+
+WAYS = {
+    "stated": Term("Stated", "The probability that it gave with its decision."),
+    "tokens": Term("Tokens", "Its probability of the token that approves, among those that decide."),
+    "samples": Term("Samples", "The share that approve, when its decision is sampled again."),
+}
+WAY_COLUMNS = ("posterior_gap", "brier", "ece", "auroc", "recalibration_gain")
 
 COMPONENTS = {
     "decision_accuracy": "Decisions that were the right answer.",
@@ -94,9 +108,25 @@ SCHEMES = {
 }
 
 
+def change(name: str, differences: Mapping[str, Metric]) -> str:
+    """A smaller posterior gap is not called better where it came with more regret."""
+    words = term(name).change(differences[name])
+    is_bought = name == "posterior_gap" and words == "better" and differences["regret"].value > 0
+    return "lower, with more regret" if is_bought else words
+
+
+def way(name: str) -> Term:
+    return WAYS.get(name, Term(name, "A probability that the agent gave beside its decision."))
+
+
 def term(name: str) -> Term:
     if known := (MAIN | LOSSES | OTHERS).get(name):
         return known
     if name.startswith("reward_") and (scheme := name.removeprefix("reward_")) in SCHEMES:
         return Term(f"Reward: {scheme}", f"The mean score under {scheme}: {SCHEMES[scheme]}.", 1)
+    for measure in (*WAY_COLUMNS, "ece_floor"):
+        if (way := name.removesuffix(f"_{measure}")) != name:
+            base = term(measure)
+            of = "its confidence, as the chance that its decision is right" if way == "right" else f"“{way}”"
+            return base._replace(meaning=f"{base.title} of {of}.")
     return Term(name.replace("_", " ").capitalize(), COMPONENTS.get(name, "A measure of this line's own."))

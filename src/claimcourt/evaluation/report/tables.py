@@ -1,7 +1,6 @@
 """The report's tables and bars, as plain rows."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -191,12 +190,12 @@ def breakdowns(run: Run) -> dict[str, list[Group]]:
         if name.startswith("labels.") and len(kinds) > 1:
             largest = [str(kind) for kind in kinds[np.argsort(-counts, kind="stable")][:MAX_GROUPS]]
             largest.sort(key=lambda word: _ORDER.index(word) if word in _ORDER else len(_ORDER))
-            tables[name.removeprefix("labels.")] = [_group(w, run.where(words == w)) for w in largest]
+            tables[name.removeprefix("labels.")] = [_group(w, run.picked(words == w)) for w in largest]
     return tables
 
 
 def _group(word: str, run: Run) -> Group:
-    found = estimates(replace(run, failed={}))  # which group a failed episode was in is not stored
+    found = estimates(run)
     is_enough = distinct_claims(run) >= FEWEST
     metrics = {
         name: each.metric() if is_enough or each.is_share else Metric(value=each.value, low=None, high=None)
@@ -223,7 +222,7 @@ def row_name(intake: str) -> str:
 
 
 def arguments(action: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """An action's arguments and confidence, wherever in it they were put."""
+    """An action's arguments and how sure it was, wherever in it they were put."""
     flat = {**action, **action.get("parameters", {})}
     if isinstance(flat.get("decision"), dict):
         flat |= flat.pop("decision")

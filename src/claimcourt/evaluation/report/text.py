@@ -5,10 +5,14 @@ from itertools import zip_longest
 
 from claimcourt.evaluation.compare import Comparison
 from claimcourt.evaluation.metrics import Summary
-from claimcourt.evaluation.report.glossary import LOSSES, MAIN, OTHERS
+from claimcourt.evaluation.report.glossary import LOSSES, MAIN, WAY_COLUMNS, change, term
 from claimcourt.evaluation.report.sheets import columns
 
-_SHOWN = MAIN | LOSSES | {"ece_floor": OTHERS["ece_floor"]}
+_SHOWN = (
+    MAIN
+    | LOSSES
+    | {name: term(name) for name in ("ece_floor", "recalibration_gain", "right_gap", "right_ece")}
+)
 
 
 def summary(summary: Summary) -> str:
@@ -19,11 +23,23 @@ def summary(summary: Summary) -> str:
             [f"{counts.attempted:,} attempted, {counts.scored:,} scored, {counts.failed:,} failed", *used]
         )
     ]
+    decided = summary.decided.metrics if summary.decided else {}
     if metrics:
-        lines += ["", f"{'':<22}{'value':>8}   95% interval"]
+        beside = f"   over the {summary.decided.episodes:,} decided" if summary.decided else ""
+        lines += ["", f"{'':<22}{'value':>8}   {'95% interval':<17}{beside}".rstrip()]
     for name, metric in metrics.items():
-        if term := _SHOWN.get(name):
-            lines.append(f"{name:<22}{term.show(metric.value):>8}   {term.interval(metric)}")
+        if t := _SHOWN.get(name):
+            beside = (
+                f"{t.show(decided[name].value):>9}   {t.interval(decided[name])}" if name in decided else ""
+            )
+            lines.append(f"{name:<22}{t.show(metric.value):>8}   {t.interval(metric):<17}{beside}".rstrip())
+    if len(summary.ways) > 1:
+        stated = summary.ways["stated"]
+        names = [name for name in WAY_COLUMNS if name in stated.metrics]
+        rows = [[f"on {stated.episodes:,}", *names]]
+        for way, subset in summary.ways.items():
+            rows.append([way, *(term(name).show(subset.metrics[name].value) for name in names)])
+        lines += ["", *_aligned(rows)]
     return "\n".join([*lines, *(f"\n{note}" for note in summary.notes)])
 
 
@@ -33,11 +49,11 @@ def comparison(comparison: Comparison) -> str:
     for label, differences in comparison.differences.items():
         lines += [f"From {label} to {last}, on the same {comparison.claims:,} claims", ""]
         lines.append(f"{'':<22}{'from':>8}{'to':>8}{'change':>8}   95% interval")
-        for name, change in differences.items():
-            if term := _SHOWN.get(name):
-                sides = "".join(f"{term.show(comparison.runs[run][name].value):>8}" for run in (label, last))
-                interval = f"{term.interval(change, '+'):<20}{term.change(change)}"
-                lines.append(f"{name:<22}{sides}{term.show(change.value, '+'):>8}   {interval}")
+        for name, difference in differences.items():
+            if t := _SHOWN.get(name):
+                sides = "".join(f"{t.show(comparison.runs[run][name].value):>8}" for run in (label, last))
+                interval = f"{t.interval(difference, '+'):<20}{change(name, differences)}"
+                lines.append(f"{name:<22}{sides}{t.show(difference.value, '+'):>8}   {interval}")
         lines.append("")
     return "\n".join([*lines, *comparison.notes]).rstrip()
 

@@ -187,6 +187,9 @@ class FraudCase(Case):
         fields["debate_transcript"] = self._debate
         return unchecked(FraudObservation, fields)
 
+    def truths(self) -> tuple[str, ...]:
+        return self.docket.truths
+
     def labels(self) -> dict[str, str]:
         return {
             "cause": self.plan.world.causes[self.cause],

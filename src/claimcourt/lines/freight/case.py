@@ -143,6 +143,9 @@ class FreightCase(Case):
             }
         return unchecked(FreightObservation, fields)
 
+    def truths(self) -> list[str]:
+        return [ruling(verdict.approved) for verdict in self.by_cause]
+
     def labels(self) -> dict[str, str]:
         return {"cause": self.cause, "cargo": self.cargo}
 

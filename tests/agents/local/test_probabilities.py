@@ -1,0 +1,54 @@
+import pytest
+import torch
+from pytest import approx
+
+from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.rollout import Rollout, play
+from tests.games import games
+from tests.models import tiny
+
+pytestmark = pytest.mark.usefixtures("fp32")
+
+
+@pytest.fixture
+def agent():
+    return LocalAgent.load(tiny())
+
+
+def approving(agent, ids, approves, refuses):
+    """By a plain forward pass: the share of the first word's token among those of all."""
+    tokens = [agent.tokenizer.encode(word)[0] for word in (approves, *refuses)]
+    return agent.model(torch.tensor([ids])).logits[0, -1, tokens].softmax(-1)[0].item()
+
+
+@torch.no_grad()
+def test_on_the_menu_it_is_read_where_the_decision_is_made_and_samples_follow_it(agent):
+    (rollout,) = play(agent.reader(), [Rollout(games([0], detail="brief")[0], agent.voice)], 0)
+    due = approving(agent, rollout.ids[:-3], " approve", [" deny", " escalate"])
+    assert rollout.game.probabilities == {"tokens": approx(due, abs=0.002)}
+    (game,) = agent.sampling(100).play(games([0], detail="brief"))
+    assert game.probabilities["samples"] == approx(due, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("task", "begun", "approves", "refuses"),
+    [
+        ("docket", '{"action_type": "', "approve_claim", ["deny_claim", "escalate_to_human"]),
+        (
+            "freight_docket",
+            '{"action_type": "submit_decision", "decision": {"approved":',
+            " true",
+            [" false"],
+        ),
+    ],
+)
+def test_in_free_mode_the_tokens_that_begin_a_decision_are_found(agent, task, begun, approves, refuses):
+    encode = agent.tokenizer.encode
+    voice = LocalAgent(agent.model, agent.tokenizer, "free").voice
+    rollout = Rollout(games([0], task_id=task, detail="brief")[0], voice)
+    for token in encode(begun):
+        rollout.answer(token)
+    due = {encode(approves)[0]: True} | {encode(word)[0]: False for word in refuses}
+    assert rollout.ask.sides.items() >= due.items()
+    rollout.answer(encode(approves)[0])
+    assert not rollout.ask.sides
