@@ -73,7 +73,8 @@ def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
     total = torch.zeros(len(examples), device=reader.model.device)
     for free in (False, True):  # among a support, then over the whole vocabulary
         rows: dict[tuple[int, tuple[int, ...]], int] = {}
-        supports, terms = [], []
+        supports: list[Sequence[int] | None] = []
+        terms = []
         for number, example in enumerate(examples):
             for node, (place, target) in zip(nodes[number], example.targets.items(), strict=True):
                 support = example.supports[place]

@@ -8,7 +8,9 @@ from claimcourt.env.episode import Episode
 from claimcourt.env.prices import names
 from claimcourt.evaluation.record import Record, record
 from claimcourt.evaluation.review import Review, review
+from claimcourt.lines.books.line import ManualCase
 from claimcourt.lines.freight.tools import SubmitDecision
+from claimcourt.lines.types import Case
 from claimcourt.web.captions import dollars
 from claimcourt.web.file import entries
 from claimcourt.web.moves import Offer, Offers
@@ -95,16 +97,18 @@ def _trail(game: Game, kept: Record) -> list[Look]:
         return []
     world, start = case.plan.world, kept["reference"]["intake_posterior"]
     opened, known = 0, world.found(0, case.findings)
-    trail = [Look(0, "The claim as filed", start, start, _named(known))]
+    trail = [Look(0, "The claim as filed", start, start, _named(case, known))]
     turns = zip(entries(game)[1:], game.turns, kept["turns"], strict=True)
     for number, (entry, turn, noted) in enumerate(turns, 1):
         if turn.opened != opened and noted["posterior"] is not None:
             evidence = world.found(turn.opened, case.findings)
-            found = _named({name: level for name, level in evidence.items() if name not in known})
+            found = _named(case, {name: level for name, level in evidence.items() if name not in known})
             trail.append(Look(number, entry.caption, trail[-1].after, noted["posterior"], found))
             opened, known = turn.opened, evidence
     return trail
 
 
-def _named(found: dict[str, str]) -> list[str]:
+def _named(case: Case, found: dict[str, str]) -> list[str]:
+    if isinstance(case, ManualCase) and case.wording:
+        return [case.wording.fact(name, level) for name, level in found.items()]
     return [name if level == "present" else f"{name} ({level})" for name, level in found.items()]

@@ -54,7 +54,7 @@ class Wording:
 
     def sentence(self, finding: str, level: str) -> str:
         templates = _ABSENT if level in ("absent", CLEAN) else _PRESENT
-        return templates[self.phrasing].format(self._fact(finding, level))
+        return templates[self.phrasing].format(self.fact(finding, level))
 
     def manual(self, book: Book) -> str:
         rates = {"table": self._table, "prose": self._prose, "counts": self._counts}[self.form]
@@ -65,14 +65,14 @@ class Wording:
         )
         return "\n\n".join(map("\n".join, sections))
 
-    def _fact(self, finding: str, level: str) -> str:
+    def fact(self, finding: str, level: str) -> str:
         fact = self.facts[finding]
         return fact if level in ("absent", "present", CLEAN) else f"{fact} ({_LEVELS.get(level, level)})"
 
     def _rows(self, book: Book) -> Iterator[tuple[str, Sequence[float]]]:
         for name, finding in book.findings.items():
             for level, rates in list(finding.levels.items())[1:]:
-                yield self._fact(name, level), rates
+                yield self.fact(name, level), rates
 
     def _table(self, book: Book) -> Iterator[str]:
         yield "The first row divides all claims by cause. Each other row is a share of that cause's claims."
