@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -82,13 +83,13 @@ def test_its_figures_are_those_of_the_agent_on_real_labels(folder, tmp_path):
 
 
 def test_buying_each_check_as_it_is_asked_for_ends_where_having_them_all_does(folder, tmp_path):
-    rows = [row | dict.fromkeys(CHECKS.values(), "") for row in NEW]
+    rows = [row | {"Listed": "", "Score": "NA"} for row in NEW]
     for turn in range(3):
         new, rows = routed(folder, tmp_path / f"turn{turn}", rows)
         assert not new.unlike and bool(new.checks) == (turn < 2)
         for row, truth in zip(rows, NEW, strict=True):
             if column := CHECKS.get(row["next_check"]):
-                assert (row["decision"], row[column]) == ("check", "")
+                assert (row["decision"], row[column]) in [("check", ""), ("check", "NA")]
                 row[column] = truth[column]
     _, at_once = routed(folder, tmp_path / "whole", NEW)
     assert list(rows[0]) == list(at_once[0])
@@ -220,3 +221,10 @@ def test_a_spec_in_money_must_price_everything(folder, tmp_path, change, said):
     (task / "spec.toml").write_text(SPEC.replace(*change))
     with pytest.raises(ClaimcourtError, match=said):
         TableLine(task)
+
+
+def test_a_stored_playbook_gives_on_any_machine_the_answers_that_it_first_gave(tmp_path):
+    """`stored` was fitted once, to `claims(1_200, 0)` and a note on each, and is never regenerated."""
+    stored = Path(__file__).with_name("stored")
+    triage(stored, tmp_path, claims=stored / "decisions.csv")
+    assert read(tmp_path / "decisions.csv") == read(stored / "decisions.csv")

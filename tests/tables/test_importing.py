@@ -11,6 +11,7 @@ import xlsxwriter
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.table.store import CLAIM, PAYABLE, TEST
 from claimcourt.tables.importing import import_table
+from claimcourt.tables.sample import write_sample
 from claimcourt.tables.sheet import Hints
 from tests.tables.tables import claims, imported, save
 
@@ -282,3 +283,10 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
     assert rb"\xc9t\xe9" in subprocess.check_output(
         [sys.executable, "-m", "claimcourt", *options], env=ascii_only
     )
+
+
+def test_rows_that_a_leak_makes_alike_do_not_pass_for_an_order(tmp_path):
+    write_sample(tmp_path / "past.csv", 8_000, unpayable=0.04)
+    result, line = imported(tmp_path, tmp_path / "past.csv")
+    assert not [note for note in result.notes if "row order" in note]
+    assert 1 - line.rows[" payable"].mean() == pytest.approx(0.04, abs=0.007)

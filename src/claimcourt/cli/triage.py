@@ -123,7 +123,7 @@ def _routes(new: "Routed") -> Iterator[str]:
 
 
 def _approval(c: "Certificate") -> Iterator[str]:
-    if c.agent == "playbook":
+    if c.by_cost:
         sure = f", and its probability of being payable is above {c.threshold:.6g}" * bool(c.threshold)
         yield f"Approve a claim when the playbook finds that cheapest{sure}."
     else:

@@ -65,7 +65,7 @@ def fit(
         table=line.folder.name,
         rows_digest=line.rows_digest,
         fitted_on=train.height,
-        unit=unit,
+        unit="Rs" if unit == "RS" else unit,
         review=line.costs.review,
         method="fixed" if isinstance(policy.strategy, Fixed) else "exact" if fitted.exact else "approximate",
         certificate=certificate,
@@ -96,13 +96,15 @@ def _certificate(trial: Trial, line: TableLine, limit: float | None) -> Certific
         limits.check(limit, float(1 - trial.payable.mean()), "test")
     amounts = trial.rows[amount] if amount else np.zeros(len(trial.stated))
     claims = pl.DataFrame({"stated": trial.approving, "payable": trial.payable, "amount": amounts})
-    return counted(claims, line, limit, threshold, agent="playbook", unplayed=0)
+    return counted(claims, line, limit, threshold, agent="playbook", by_cost=True, unplayed=0)
 
 
 def _saved(trial: Trial, cost: np.ndarray, fitted: Fitted, limit: float | None) -> dict[str, Metric]:
     """Each rival is held to the same `limit` as the playbook."""
     rivals = {"paying_everything": trial.always(APPROVE), "reviewing_everything": trial.always(REFER)}
     for name, policy in fitted.baselines.items() if trial.costs.checks else ():
+        if name == "best_fixed_set" and policy.strategy is trial.policy.strategy:
+            continue
         rival = Trial(policy, trial.rows)
         rivals[name] = rival.cost(0.0 if limit is None else rival.certified(limit))
     return {name: estimate(theirs - cost) for name, theirs in rivals.items()}

@@ -43,7 +43,7 @@ class Playbook(BaseModel):
     checks_a_claim: float
     saved: dict[str, Metric]
     """Against `paying_everything`, `reviewing_everything`, `buying_nothing`, `buying_everything` and
-    `best_fixed_set`, whose checks are `fixed_set`."""
+    `best_fixed_set`, whose checks are `fixed_set`, unless the playbook is that set."""
     fixed_set: tuple[str, ...]
     checks: list[CheckWorth]
     facts: dict[str, float]

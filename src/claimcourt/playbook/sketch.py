@@ -24,8 +24,6 @@ class Branch(BaseModel):
     approved: float
     """The share of its claims that end approved."""
     unpayable: float
-    more_checks: float
-    """How many are still bought, on average."""
     check: str | None = None
     """What most of its claims are checked for next, and `following` is their share."""
     following: float = 0.0
@@ -77,7 +75,6 @@ class _Sketch:
             claims=len(rows),
             approved=self.approved[rows].mean(),
             unpayable=1 - self.trial.payable[rows].mean(),
-            more_checks=(self.steps[rows] >= step).sum() / len(rows),
             check=None if check == STOP else self.checks[check][0],
             following=len(following) / len(rows),
         )

@@ -9,10 +9,10 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.playbook.folder import Model, read_playbook
 from claimcourt.playbook.ranking import at_stake, by_expected_loss, expected_loss, listed, read_capacity
 from claimcourt.playbook.reasons import reasons
-from claimcourt.playbook.trial import APPROVE
+from claimcourt.playbook.trial import approving
 from claimcourt.policy.features import checks_of
 from claimcourt.policy.planner import STOP
-from claimcourt.policy.policy import Played, Policy, decide, payable
+from claimcourt.policy.policy import Played, Policy, payable
 from claimcourt.policy.stored import Flags
 from claimcourt.policy.strategies import Route
 from claimcourt.tables import output
@@ -21,7 +21,7 @@ from claimcourt.tables.certificate import Certificate, Routed
 from claimcourt.tables.drift import Profile, unlike
 from claimcourt.tables.sheet import Hints
 
-_UNASKED = "an answer that the playbook did not ask for speaks against it"
+_UNASKED = "the check {}, which the playbook did not ask for, speaks against it"
 _LISTED = "it is on the referral list"
 
 
@@ -47,13 +47,8 @@ def triage(
 
     answered = _answered(batch, model)
     played = policy.play(batch.rows, answered)
-    doubts = batch.doubts(
-        {
-            name: rows
-            for names, rows in zip(policy.spec.checks.values(), answered.T, strict=True)
-            for name in names
-        }
-    )
+    checks = zip(policy.spec.checks.values(), answered.T, strict=True)
+    doubts = batch.doubts({name: rows for names, rows in checks for name in names})
     # A claim that goes to a person whatever its checks show waits for none.
     route = played.route._replace(wanted=np.where(doubts.is_null(), played.route.wanted, STOP))
     if differing := drifted(model, batch.rows, route, answered):
@@ -85,12 +80,14 @@ def triage(
 
 
 def _answered(batch: Batch, model: Model) -> Flags:
-    """By claim and check. Anything typed in its columns counts, so a dash can say that it found nothing."""
-    filled = [
-        batch.typed.select(pl.any_horizontal(pl.col(columns).str.strip_chars() != "")).to_series().to_numpy()
-        for columns in model.policy.spec.checks.values()
-    ]
-    return np.array(filled, bool).reshape(-1, batch.rows.height).T
+    """By claim and check. A dash says that it was bought and found nothing; NA or NULL, that it was not."""
+
+    def has_answer(name: str) -> pl.Series:
+        return batch.is_filled(name) | (batch.typed[name].str.strip_chars() == "-")
+
+    checks = model.policy.spec.checks.values()
+    answered = [np.any([has_answer(name).to_numpy() for name in names], axis=0) for names in checks]
+    return np.array(answered, bool).reshape(-1, batch.rows.height).T
 
 
 def drifted(model: Model, rows: pl.DataFrame, route: Route, answered: Flags) -> list[str]:
@@ -117,11 +114,11 @@ def _routed(
 ) -> pl.DataFrame:
     checks, costs, route = policy.spec.checks, policy.costs, played.route
     stated, amounts, waiting = payable(route.log_odds), costs.amounts(batch.rows), route.wanted != STOP
-    approves = (decide(costs, amounts, stated) == APPROVE) & (
-        stated > (1.0 if threshold is None else threshold)
-    )
-    unasked = approves & ~waiting & (decide(costs, amounts, payable(played.with_all)) != APPROVE)
-    note = pl.coalesce(doubts, pl.when(pl.Series(unasked)).then(pl.lit(_UNASKED)))
+    approves = approving(costs, amounts, stated) > (1.0 if threshold is None else threshold)
+    unasked = approves & ~waiting & (approving(costs, amounts, payable(played.with_all)) == 0)
+    names = pl.Series([*checks, None], dtype=pl.String)  # STOP counts from the end
+    against = pl.format(_UNASKED, names.gather(played.worst_unasked))
+    note = pl.coalesce(doubts, pl.when(pl.Series(unasked)).then(against))
     is_checked = note.is_null() & pl.Series(waiting)
     decision = (
         pl.when(note.is_null() & pl.Series(approves)).then(pl.lit("approve")).otherwise(pl.lit("review"))
@@ -130,7 +127,7 @@ def _routed(
     return pl.select(
         probability=stated,
         decision=pl.when(is_checked).then(pl.lit("check")).otherwise(decision),
-        next_check=pl.when(is_checked).then(pl.Series([*checks, None], dtype=pl.String).gather(route.wanted)),
+        next_check=pl.when(is_checked).then(names.gather(route.wanted)),
         expected_loss=pl.lit(None) if stakes is None else expected_loss(stated, stakes).round(2),
         reasons=reasons(policy, played, batch.typed, batch.rows),
         note=note,

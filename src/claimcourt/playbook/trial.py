@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from claimcourt.evaluation.intervals import Metric, mean
+from claimcourt.lines.table.costs import Costs
 from claimcourt.lines.table.store import PAYABLE
 from claimcourt.policy.features import checks_of
 from claimcourt.policy.policy import Policy, best_cost, decide, decision_cost, payable, spent
@@ -34,8 +35,7 @@ class Trial:
         self.payable, self.amounts = rows[PAYABLE].to_numpy(), self.costs.amounts(rows)
         self.stated = payable(self.played.route.log_odds)
         self.decisions = decide(self.costs, self.amounts, self.stated)
-        self.approving = np.where(self.decisions == APPROVE, self.stated, 0.0)
-        """What a threshold is set on: the probability where the policy would approve, and else 0."""
+        self.approving = approving(self.costs, self.amounts, self.stated)
 
     def certified(self, limit: float | None) -> float | None:
         """The threshold that keeps to a limit. With no limit, all the policy's approvals stand, provided
@@ -84,6 +84,11 @@ class Trial:
         return CheckWorth(
             name=name, columns=spec.checks[name], price=prices[place], bought=bought.mean(), worth=worth
         )
+
+
+def approving(costs: Costs, amounts: Floats, stated: Floats) -> Floats:
+    """What a threshold is set on: the probability where approving costs least, and else 0."""
+    return np.where(decide(costs, amounts, stated) == APPROVE, stated, 0.0)
 
 
 def estimate(money: Floats) -> Metric:

@@ -23,6 +23,8 @@ class Played(NamedTuple):
     """How far each fact moved the log-odds that each claim is unpayable."""
     with_all: Floats
     """The log-odds given every answer at hand, those of checks that it did not ask for included."""
+    worst_unasked: Ints
+    """Which of those checks raises them most."""
     levels: list[Ints]
     """By check and claim, where the checks are planned."""
 
@@ -45,11 +47,13 @@ class Policy(Stored):
             route = strategy.route(log_odds, at_end, answered)
             done = answered[:, strategy.checks].all(axis=1)
             effects = {fact: np.where(done, moved, effects.get(fact, 0.0)) for fact, moved in later.items()}
-            return Played(route, effects, route.log_odds, [])
+            return Played(route, effects, route.log_odds, route.wanted, [])
         levels = [finding.read(x) for finding in strategy.findings]
         route = strategy.route(self.costs, log_odds, levels, self.costs.amounts(rows), answered)
         effects |= zip(checks.values(), strategy.given(log_odds, levels, route.steps >= 0)[1], strict=True)
-        return Played(route, effects, strategy.given(log_odds, levels, answered)[0], levels[: len(checks)])
+        with_all, moved = strategy.given(log_odds, levels, answered)
+        worst = np.where(route.steps.T < 0, moved, -np.inf).round(6).argmax(axis=0)
+        return Played(route, effects, with_all, worst, levels[: len(checks)])
 
     def _scored(self, scorer: Scorer, x: Floats) -> tuple[Floats, dict[Fact, Floats]]:
         by_feature = scorer.effects(x)

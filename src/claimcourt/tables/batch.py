@@ -44,6 +44,10 @@ class Batch:
         self.digest = output.digest(self.cells.write_csv().encode())
         """Identifies the claims, whatever their file is called."""
 
+    def is_filled(self, name: str) -> pl.Series:
+        """Where a column holds something, readable or not."""
+        return self.rows[name].is_not_null() | self._readings[name].unreadable
+
     def doubts(self, where: Mapping[str, np.ndarray] | None = None) -> pl.Series:
         """Why each claim is unlike any past one, if it is. A column in `where` counts only on those rows."""
         doubts = {name: self.past.columns[name].doubt(reading) for name, reading in self._readings.items()}
@@ -52,7 +56,8 @@ class Batch:
 
     def with_routes(self, routed: pl.DataFrame) -> pl.DataFrame:
         """Every row as it was typed, then its route. The routes of an earlier triage make way."""
-        cells = self.cells.drop(routed.columns) if {*routed.columns} < {*self.cells.columns} else self.cells
+        is_repeat = self.cells.columns[-routed.width :] == routed.columns
+        cells = self.cells.drop(routed.columns) if is_repeat else self.cells
         columns = [*cells, *routed]
         return pl.DataFrame(dict(zip(unique_names(c.name for c in columns), columns, strict=True)))
 

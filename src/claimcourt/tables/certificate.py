@@ -68,6 +68,8 @@ class Certificate(BaseModel):
 
     format: Literal[1, 2] = 2
     agent: str
+    by_cost: bool = False
+    """As for a stored playbook: a claim above the threshold is approved only if that also costs least."""
     weights: str | None = None
     identity: Identity = Identity()
     """With `weights`, what the agent was when it was certified. Format 1 has neither."""

@@ -26,13 +26,15 @@ def screen(rows: pl.DataFrame, names: Sequence[str], ids: Collection[str], sure:
     ids = {*ids, *find_ids(rows.unique().select(doubtful))}
     claims, _ = find_repeats(rows, [name for name in names if name not in ids], sorted(ids), sure)
     ids |= {*find_ids(rows.filter(claims.is_first_distinct()).select(doubtful))}
-    objections, order = leaks.find_leaks(rows, claims, names, ids)
+    objections, _ = leaks.find_leaks(rows, claims, names, ids)
 
     # Again without the leaks, which would make strangers agree on the label as copies do.
     facts = [name for name in names if name not in objections]
     claims, overlooked = find_repeats(rows, facts, sorted(ids), sure)
     objections |= {name: "is an id" for name in overlooked if may_be_id(rows[name])}
 
+    # Only now, since strangers that were taken for copies would make the early rows look different.
+    _, order = leaks.find_leaks(rows, claims, (), ())
     notes = []
     if order:
         notes.append(f"The row order predicts the label (AUROC {order:.2f}); shuffling hides it.")
