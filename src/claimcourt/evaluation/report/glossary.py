@@ -88,6 +88,7 @@ COMPONENTS = {
     "evidence_quality": "How much it opened, against the reference, times the share of its flags that held.",
     "reasoning_quality": "Its reasons cite the red flags that it saw, and nothing that it did not see.",
     "payout_accuracy": "1 less the relative error of its payout estimate.",
+    "money_saved": "On each claim, against paying them all, after the cost of checks and reviews.",
     "approval": f"{grade.APPROVAL:g} for rightly paying or refusing.",
     "liability": f"{grade.EACH_SHARE:g} for each party's share within {grade.SHARE_TOLERANCE} points.",
     "payout": f"{grade.PAYOUT:g} for a payout within {grade.PAYOUT_TOLERANCE:.0%}.",
