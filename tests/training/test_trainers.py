@@ -89,6 +89,12 @@ def test_an_entropy_bonus_has_a_gradient(tmp_path):
     assert 0 < step.norm() < torch.inf
 
 
+@pytest.mark.parametrize("setting", [{"top_k": 1}, {"top_p": 0.01}, {"min_p": 1}], ids=str)
+def test_sampling_narrowed_to_one_token_leaves_nothing_to_compare(setting, tmp_path):
+    trainer, _ = one_update(SharedPrefixTrainer, tiny(), tmp_path, grpo=setting)
+    assert trainer.state.log_history[0]["frac_reward_zero_std"] == 1
+
+
 def test_the_ids_sampled_are_the_ids_trained_on_and_only_choices_carry_loss(tmp_path):
     trainer, _ = one_update(SharedPrefixTrainer, tiny(), tmp_path)
     (batch,) = trainer._buffered_inputs

@@ -47,7 +47,9 @@ def command(
     ] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     salt: Annotated[str, Option(help="Any text; it gives a private set of claims.")] = "",
-    reward: Annotated[str | None, Option(help="The scheme behind `reward`. Default: the task's.")] = None,
+    reward: Annotated[
+        str | None, Option(help="A scheme, or py:module:function. Default: the task's.")
+    ] = None,
     fraud_type: Annotated[str | None, Option(help="Only claims of this fraud, or none.")] = None,
     coverage_type: Annotated[str | None, Option(help="Only auto, health, property or life claims.")] = None,
     jurisdiction: Annotated[str | None, Option(help="Only claims from MH, DL or KA.")] = None,

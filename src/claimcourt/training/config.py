@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import torch
-from pydantic import ConfigDict, create_model
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, create_model
 from transformers import get_scheduler
 from trl import GRPOConfig
 
@@ -20,6 +20,10 @@ _SUBJECT = "Bad GRPO setting"
 _TYPES: dict[str, Any] = {field.name: field.type for field in fields(GRPOConfig) if field.init} | {
     # TRL looks at these only in its first update, when the imitation has been paid for.
     "loss_type": Literal["grpo", "bnpo", "dr_grpo", "dapo", "cispo", "sapo", "luspo", "vespo"],
+    "top_k": NonNegativeInt,
+    "top_p": Annotated[float, Field(gt=0, le=1)],
+    "min_p": Annotated[float, Field(ge=0, le=1)] | None,
+    "num_iterations": PositiveInt,
     "importance_sampling_level": Literal["token", "sequence"],
     "scale_rewards": Literal["group", "batch", "none", True, False],
     "multi_objective_aggregation": Literal["sum_then_normalize", "normalize_then_sum"],
@@ -39,7 +43,7 @@ _INAPPLICABLE = {
     r".*vllm.*|.*transformers_.*|generation_kwargs|chat_template_kwargs|cache_impl.*|max_tool_.*": (
         "claimcourt plays the episodes, and TRL generates nothing"
     ),
-    r"top_p|top_k|min_p|repetition_penalty": "episodes are sampled at a temperature alone",
+    r"repetition_penalty": "it would also fall on the words that the model is shown",
     r"mask_truncated_completions": "an episode does not end in an end-of-text token, so all would be masked",
 }
 """What would be ignored without a word, or would break the run, and why."""
@@ -140,6 +144,7 @@ def _of_whole_episodes(recipe: Recipe, config: GRPOConfig) -> str | None:
     """A setting that acts on an episode's one reward or on the tokens that it sampled."""
     acting = {
         **{name: name in recipe.grpo for name in ("epsilon", "epsilon_high", "delta")},
+        **{name: name in recipe.grpo and not recipe.temperature for name in ("top_k", "top_p", "min_p")},
         "scale_rewards": config.scale_rewards != "none",
         "multi_objective_aggregation": config.multi_objective_aggregation != "sum_then_normalize",
         "reward_weights": config.reward_weights is not None,

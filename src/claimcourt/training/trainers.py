@@ -10,7 +10,7 @@ import torch
 from datasets import Dataset
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor
-from transformers import PrinterCallback
+from transformers import MinPLogitsWarper, PrinterCallback, TopKLogitsWarper, TopPLogitsWarper
 from trl import GRPOConfig, GRPOTrainer
 
 from claimcourt.agents.local.agent import LocalAgent
@@ -76,10 +76,24 @@ class MenuTrainer(GRPOTrainer):
             set_peft_model_state_dict(self.agent.model, self._start, _FROZEN)
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
-        size, agent = self._batch or len(rollouts), self.agent
+        size = self._batch or len(rollouts)
         with torch.no_grad():
             for start in range(0, len(rollouts), size):
-                list(play(agent.reader(), rollouts[start : start + size], self._sampling, agent.note_taker()))
+                self._sample(self.agent.reader(), rollouts[start : start + size])
+
+    def _sample(self, reader: Reader, rollouts: Sequence[Rollout]) -> None:
+        list(play(reader, rollouts, self._sampling, self.agent.note_taker(), self._truncate))
+
+    def _truncate(self, log_probs: Any) -> Any:
+        """As in TRL's own sampling, the loss knows nothing of it."""
+        for warper, setting, off in (
+            (TopKLogitsWarper, self.top_k, 0),
+            (TopPLogitsWarper, self.top_p, 1),
+            (MinPLogitsWarper, self.min_p, None),
+        ):
+            if setting != off:
+                log_probs = warper(setting)(log_probs.new_empty(0), log_probs)
+        return log_probs
 
     def _roll_out(self, slots: list[str]) -> dict[str, list[Any]]:
         self.rollouts = [self._deal(int(slot), i % self.num_generations) for i, slot in enumerate(slots)]
@@ -106,7 +120,7 @@ class SharedPrefixTrainer(MenuTrainer):
         # A graph through hundreds of one-token passes would cost more than reading again.
         if self.agent.mode != "free" and self.agent.shares and self.args.steps_per_generation == 1:
             self._reader = self.agent.reader()
-            list(play(self._reader, rollouts, self._sampling, self.agent.note_taker()))
+            self._sample(self._reader, rollouts)
         else:
             super().play(rollouts)
         self._chosen = [[place - min(rollout.chosen) for place in rollout.chosen] for rollout in rollouts]

@@ -67,9 +67,16 @@ def read_papers(rollouts: Iterable[Rollout], take_notes: TakeNotes | None) -> No
 
 
 def play(
-    reader: Reader, rollouts: Sequence[Rollout], temperature: float, take_notes: TakeNotes | None = None
+    reader: Reader,
+    rollouts: Sequence[Rollout],
+    temperature: float,
+    take_notes: TakeNotes | None = None,
+    truncate: Callable[[torch.Tensor], torch.Tensor] = lambda log_probs: log_probs,
 ) -> Iterator[Rollout]:
-    """Yield each rollout as its game ends. Temperature 0 takes the likeliest token."""
+    """Yield each rollout as its game ends. Temperature 0 takes the likeliest token.
+
+    `truncate` may rule tokens out of each row of log-probabilities, as top-k sampling does.
+    """
     cursors = dict.fromkeys(rollouts, (ROOT, 0))
     while cursors:
         read_papers(cursors, take_notes)
@@ -77,7 +84,7 @@ def play(
             cursors[rollout] = reader.extend(node, rollout.ids[read:]), len(rollout.ids)
         support = padded([rollout.ask.support for rollout in cursors if rollout.ask], reader.model.device)
         log_probs = reader.log_probs([node for node, _ in cursors.values()], support, temperature or 1.0)
-        picks = sample(log_probs, support, list(cursors), temperature)
+        picks = sample(truncate(log_probs.detach()), support, list(cursors), temperature)
         for row, (rollout, (token, log_prob)) in enumerate(zip(list(cursors), picks, strict=True)):
             if rollout.ask and rollout.ask.weighs:
                 rollout.send(round(100 * log_probs[row, 0].exp().item()))
