@@ -39,6 +39,7 @@ def test_every_move_of_the_menu_fits_the_schema_and_the_listing_that_a_model_get
         assert ("probability_payable" in schemas[name]["required"]) == bool(choice.decision)
         (row,) = (row for row in listing if row.startswith(f"- {name} {{"))
         assert all(f'"{argument}"' in row for argument in arguments)
+        assert ('{"probability_payable": number' in row) == bool(choice.decision)
 
 
 @pytest.mark.parametrize("native_tools", [False, True])

@@ -30,10 +30,7 @@ _STEPS = (
     "Each action uses one of a limited number of steps, and you are told when only one is left. "
     "Repeating a check shows nothing new."
 )
-LAST_STEP = (
-    "Only one step is left, and an undecided claim scores worst. "
-    'Decide now, and add "probability_payable": a number from 0 to 1.'
-)
+LAST_STEP = "Only one step is left. Decide now: any other action leaves the claim undecided, the worst score."
 
 
 def system_prompt(line: Line, detail: Detail, *, native_tools: bool = False) -> str:
@@ -60,7 +57,7 @@ def warned(message: str, steps_left: int) -> str:
 
 
 def _text_format(line: Line, field: str) -> str:
-    listing = "\n".join(_listing(line.tools[name]) for name in line.actions)
+    listing = "\n".join(_listing(line.tools[name], field) for name in line.actions)
     if field != "confidence":
         listing = _DEFINES_CONFIDENCE.sub("", listing)
     return f"{_TEXT_FORMAT.replace('FIELD', field)}\n{listing}"
@@ -110,8 +107,11 @@ def _schema(tool: type[Tool]) -> dict[str, Any]:
     return plain(whole)
 
 
-def _listing(tool: type[Tool]) -> str:
+def _listing(tool: type[Tool], field: str) -> str:
     schema = _schema(tool)
+    if tool.decides and field != "confidence":  # a small model writes this row's fields, and no other
+        schema["properties"] = {field: {"type": "number"}, **schema["properties"]}
+        schema["required"] = [field, *schema.get("required", ())]
     decides = " (decides)" if tool.decides else ""
     return f"- {tool.name} {describe(schema)}{decides}: {' '.join(schema.get('description', '').split())}"
 
