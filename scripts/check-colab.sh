@@ -15,7 +15,9 @@ before=$(torch)
 
 sed "s|/content/claimcourt|$repository|; s|--eval-episodes 100|--eval-episodes 8|" \
     "$repository/notebooks/train.ipynb" >train.ipynb
-PATH=$venv/bin:$PATH jupyter execute --inplace --timeout 3600 train.ipynb
+# pip would keep an earlier install, or reuse its wheel if the checkout's folder has a hyphen in its name.
+"$venv/bin/python" -m pip uninstall --quiet --yes claimcourt
+PIP_NO_CACHE_DIR=1 PATH=$venv/bin:$PATH jupyter execute --inplace --timeout 3600 train.ipynb
 "$venv/bin/python" -c 'import nbformat
 for cell in nbformat.read("train.ipynb", 4).cells:
     print(*(output.get("text", "") for output in cell.get("outputs", ())), sep="", end="")'
