@@ -4,6 +4,9 @@ from statistics import fmean
 import pytest
 from pytest import approx
 
+from claimcourt.agents.registry import load_agent
+from claimcourt.evaluation import record
+from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.rescore import rescore
 from tests.evaluation.agents import Dropout, certain, episodes, generous, run, values
 
@@ -97,3 +100,14 @@ def test_a_priced_run_is_compared_with_an_older_one_by_routes_and_says_so(tmp_pa
     for name in ("skill", "regret", "regret_investigating", "reference_reward"):
         assert comparison.differences["old"][name].value == approx(0, abs=1e-9)
     assert "by routes for all of them" in comparison.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("agent", "task"), [("random", "docket"), ("rules", "docket"), ("random", "freight_docket")]
+)
+def test_prices_that_are_remembered_equal_those_worked_out_afresh(agent, task):
+    dealer = Dealer.of(task=task, detail="brief", episodes=200)
+    games = list(load_agent(agent).play(map(dealer.game, dealer.seeds)))
+    for game, remembered in zip(games, list(map(record.record, games)), strict=True):
+        record._WORKED.clear()
+        assert record.record(game) == remembered

@@ -1,5 +1,6 @@
 """`claimcourt eval`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,6 +58,7 @@ def command(
 ) -> None:
     """Play an agent on a set of claims, and report whether its confidence can be trusted."""
     given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
+    gc.set_threshold(20_000)  # caches grow as a run warms up, and searching them often takes 5% of it
 
     from claimcourt.agents.registry import card_of
     from claimcourt.evaluation import store

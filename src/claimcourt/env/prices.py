@@ -4,7 +4,7 @@ A move's value is the `expected` reward still to come, given what had been seen 
 It loses the best value less its own. That is never negative, and holds no luck in what a check showed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -64,6 +64,19 @@ def prices(episode: Episode) -> list[Price]:
     if episode.case.plan is None:
         raise ClaimcourtError(f"{episode.task.task_id} has no book, so its moves have no price.")
     return list(_Pricing(episode, episode.outcome, episode.case.plan))
+
+
+def history(episode: Episode) -> Hashable:
+    """All that a finished episode's prices depend on, beside its plan."""
+    case, outcome = episode.case, episode.outcome
+    assert outcome and case.plan
+    settlement = outcome.settlement
+    return (
+        (episode.line, episode.task.max_steps, case.plan.world.known(case.opened, case.findings)),
+        tuple([(move.cost, move.illegal, opened, raised) for move, opened, raised in episode.trail]),
+        (*case.flags, settlement.decision, outcome.stated, outcome.payable),
+        (settlement.payoff, settlement.penalty, *settlement.payoffs),
+    )
 
 
 @lru_cache(16)

@@ -1,14 +1,16 @@
 """A finished game as a line of `episodes.jsonl`."""
 
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 from typing_extensions import NotRequired, TypedDict
 
 from claimcourt.agents.game import Game
 from claimcourt.env import rewards
 from claimcourt.env.episode import Episode
-from claimcourt.env.prices import Kind, Price, names, prices
+from claimcourt.env.prices import Kind, Price, history, names, prices
 from claimcourt.evaluation.manifest import TABLE, Manifest
 from claimcourt.evaluation.regret import Lost, lost
 from claimcourt.lines.types import Settlement
@@ -174,7 +176,7 @@ def record(game: Game) -> Record:
     assert outcome, "an agent yields a game only when it has ended or failed"
     plan, settlement = case.plan, outcome.settlement
     supported = getattr(episode.observation, "discovered_signals", ())  # only a line with flags has them
-    priced = prices(episode) if plan else []
+    worked = _worked_out(episode, plan) if plan else None
     kept = Record(
         seed=episode.seed,
         claim_id=case.claim_id,
@@ -201,7 +203,7 @@ def record(game: Game) -> Record:
         illegal=episode.illegal,
         refused=[Unreadable(turn=turn, reply=reply, reason=reason) for turn, reply, reason in game.refused],
         usage=usage(game),
-        lost=lost(priced) if plan else None,
+        lost=worked.lost.copy() if worked else None,
         reference=_reference(episode, plan) if plan else None,
         intake=game.intake,
         turns=[
@@ -209,7 +211,7 @@ def record(game: Game) -> Record:
                 action=dict(turn.action),
                 message=turn.message,
                 reward=turn.reward,
-                posterior=plan.world.belief(turn.opened, case.findings).payable if plan else None,
+                posterior=worked.posteriors[turn.opened] if worked else None,
             )
             for turn in game.turns
         ],
@@ -228,11 +230,35 @@ def record(game: Game) -> Record:
         kept["probabilities"] = game.probabilities
     if outcome.belief and (truths := case.truths()):
         kept["chance_right"] = outcome.belief.expect([truth == settlement.decision for truth in truths])
-    if priced:
-        kept["menu"], kept["prices"] = list(names(episode.line)), [_priced(price) for price in priced]
+    if worked:
+        kept["menu"], kept["prices"] = list(names(episode.line)), list(worked.prices)
     if plan and episode.line.draws_books:
         kept["book"] = plan.world.book.model_dump(mode="json", exclude_defaults=True)
     return kept
+
+
+class _Worked(NamedTuple):
+    lost: Lost
+    prices: list[Priced]
+    posteriors: dict[int, float]
+    """By what was open."""
+
+
+_WORKED: WeakKeyDictionary[Plan, dict[Hashable, _Worked]] = WeakKeyDictionary()
+_REMEMBERED = 4096
+
+
+def _worked_out(episode: Episode, plan: Plan) -> _Worked:
+    """A steady policy repeats its histories, and pricing one takes a third as long as playing it."""
+    known = _WORKED.setdefault(plan, {})
+    if not (worked := known.get(key := history(episode))):
+        if len(known) >= _REMEMBERED:
+            known.clear()
+        priced, belief, case = prices(episode), plan.world.belief, episode.case
+        stages = {case.opened, *(opened for _, opened, _ in episode.trail)}
+        posteriors = {opened: belief(opened, case.findings).payable for opened in stages}
+        worked = known[key] = _Worked(lost(priced), [_priced(price) for price in priced], posteriors)
+    return worked
 
 
 def _priced(price: Price) -> Priced:

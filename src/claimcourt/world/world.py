@@ -134,7 +134,9 @@ class World:
         return Belief(causes, fsum(map(mul, weights, self.payable)) / total)
 
     def stop(self, opened: int, findings: Findings, turns: int = 0) -> Stop:
-        return self._stops(opened, tuple(compress(findings, self._shown(opened))), turns)
+        """`turns` counts only where the book limits them."""
+        levels = tuple(compress(findings, self._shown(opened)))
+        return self._stops(opened, levels, turns if self.book.max_checks else 0)
 
     def _stop(self, opened: int, levels: tuple[int, ...], turns: int) -> Stop:
         causes, payable = self._beliefs(opened, levels)
