@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from claimcourt.errors import ClaimcourtError
 
+BUFFER = 2**17
+"""An episode outgrows the default buffer, and would cost a system call or two of its own."""
 _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
@@ -44,7 +46,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """One file, for one writer. Its draft has a fixed name, so that those of killed runs do not pile up."""
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with needs_room(path), draft.open("wb") as file:
+        with needs_room(path), draft.open("wb", BUFFER) as file:
             yield file
         draft.replace(path)
     finally:

@@ -18,7 +18,7 @@ from claimcourt.evaluation.origin import origin_of
 from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, Record, with_gaming
 from claimcourt.inputs import read_stored
-from claimcourt.saving import locked, write
+from claimcourt.saving import BUFFER, locked, write
 
 MANIFEST, EPISODES, FAILURES = "run.json", "episodes.jsonl", "failures.jsonl"
 SUMMARY, COMPARISON, REPORT = "summary.json", "comparison.json", "report.html"
@@ -126,7 +126,9 @@ def records(folders: Sequence[Path], manifest: Manifest, copy: BinaryIO | None =
     places = {seed: (folder, offset) for folder in folders for seed, offset in offsets(folder).items()}
     history = History()
     with ExitStack() as stack:
-        files = {f: stack.enter_context((f / EPISODES).open("rb")) for f in {f for f, _ in places.values()}}
+        files = {
+            f: stack.enter_context((f / EPISODES).open("rb", BUFFER)) for f in {f for f, _ in places.values()}
+        }
         for seed in stack.enter_context(progress("Scoring", sorted(places))):
             folder, offset = places[seed]
             files[folder].seek(offset)
@@ -151,7 +153,7 @@ def failures(folders: Sequence[Path]) -> Iterator[Failure]:
 
 def _lines(path: Path) -> Iterator[bytes]:
     if path.exists():
-        with path.open("rb") as file:
+        with path.open("rb", BUFFER) as file:
             yield from filter(_is_whole, file)
 
 
