@@ -26,7 +26,7 @@ def evaluated_agent(
     manifest = read_manifest(run)
     name = agent if isinstance(agent, str) else manifest.settings.located(run)
     if agent is None or isinstance(agent, str):
-        now = manifest.settings.model_copy(update={"agent": name})
+        now = manifest.settings.model_copy(update={"agent": name, "samples": 0})  # they change no decision
         if now.weights and now.weights != weights_digest(name):
             raise ClaimcourtError(
                 f"{name} has moved or changed since the run; name its new folder, or run eval again."
