@@ -29,6 +29,7 @@ def command(
     with needs_extra("tables"):
         from rich.console import Console
 
+        from claimcourt.lines.table.spec import SPEC
         from claimcourt.playbook import wording
         from claimcourt.playbook.fit import fit
         from claimcourt.playbook.folder import PAGE
@@ -57,4 +58,6 @@ def command(
             }
             told = (f"{name} {wording.with_interval(rate, True)}" for name, rate in rates.items() if rate)
             print(f"  {one.name[:24]:<24} {', '.join(told)}")
+    if not playbook.review:
+        print(f"To count in money, put prices under [money] in {task / SPEC}.")
     print(f"Wrote {out}. Open {out / PAGE}, and route new claims with `claimcourt triage`.")
