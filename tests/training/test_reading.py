@@ -21,7 +21,7 @@ def short_notes(monkeypatch):
 
 
 def reading(**changes):
-    short = {"episodes": 8, "demonstrations": 2, "drills": 4, "eval_episodes": 2}
+    short = {"episodes": 8, "demonstrations": 2, "drill_tokens": 200, "eval_episodes": 2}
     return Recipe(**{"model": tiny(), "detail": "full"} | short | changes)
 
 
@@ -43,7 +43,10 @@ def test_an_earlier_adapter_learns_to_read_when_given_the_papers(tmp_path):
 
 
 def test_drills_teach(tmp_path):
-    train(reading(episodes=30, demonstrations=1, drills=10, imitation_rate=0.02, eval_episodes=1), tmp_path)
+    train(
+        reading(episodes=30, demonstrations=1, drill_tokens=500, imitation_rate=0.02, eval_episodes=1),
+        tmp_path,
+    )
     losses = [update["reading_loss"] for update in summary(tmp_path)["updates"]]
     assert sum(losses[-8:]) < 0.85 * sum(losses[:8])
 

@@ -55,7 +55,7 @@ def command(
     rank: Annotated[int | None, Option(help="LoRA's rank.")] = None,
     layers: Annotated[int | None, Option(help="Adapt only this many of the top blocks.")] = None,
     demonstrations: Annotated[int | None, Option(help="Claims in an imitation update.")] = None,
-    drills: Annotated[int | None, Option(help="In notes mode, reading drills in an update.")] = None,
+    drill_tokens: Annotated[int | None, Option(help="In notes mode, tokens of drills in an update.")] = None,
     imitation_rate: Annotated[float | None, Option(help="Imitation's peak learning rate.")] = None,
     groups: Annotated[int | None, Option(help="Claims in a GRPO update.")] = None,
     generations: Annotated[int | None, Option(help="Episodes sampled on each.")] = None,

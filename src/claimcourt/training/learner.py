@@ -24,8 +24,6 @@ from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule, teacher
 from claimcourt.training.seen import fingerprint
 
-DRILL_EPISODES = 4
-"""A drill takes the memory of about this many demonstrations."""
 WARM_UP = 5
 """Updates over which the learning rate rises."""
 COOL_DOWN = 0.6
@@ -110,12 +108,12 @@ class Learner:
             return {}
         recipe, difficulty, update = self.recipe, self.journal.difficulty, len(self.journal.updates)
         drills, rng = self._drills[update % len(self._drills)], self.schedule.dice(update, "drills")
-        chosen = drills.draw(recipe.drills, self.progress / recipe.imitation, difficulty, rng)
+        chosen = drills.draw(recipe.drill_tokens, self.progress / recipe.imitation, difficulty, rng)
         ours = range(self._world.process_index, len(chosen), self._world.num_processes)
         losses: list[tuple[int, float]] = []
         divisor = len(chosen) / self._world.num_processes
-        for start in range(0, len(ours), size := max(1, self._batch // DRILL_EPISODES)):
-            batch = ours[start : start + size]
+        for start in range(0, len(ours), self._batch):
+            batch = ours[start : start + self._batch]
             each = iter(self._backward([example for n in batch for example in chosen[n].examples], divisor))
             losses += [(n, chosen[n].difficulty(sum(islice(each, len(chosen[n].examples))))) for n in batch]
         losses = sorted(processes.joined(losses))

@@ -15,7 +15,7 @@ from claimcourt.lines.options import Detail
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
-READING = {"episodes": 12_000, "layers": None, "imitation": 1.0, "imitation_rate": 1.5e-3}
+READING = {"episodes": 14_400, "layers": None, "imitation": 1.0, "imitation_rate": 1e-3}
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 EXACT = {"temperature": 0.0, "grpo_rate": 2e-3}
 """The defaults of exact advantages. Every move has its price, so nothing is gained by trying one."""
@@ -52,8 +52,8 @@ class Recipe(BaseModel):
 
     demonstrations: Count = 16
     """In one update of imitation."""
-    drills: Count = 10
-    """In notes mode, the drills of reading and comparing in each such update."""
+    drill_tokens: Count = 700
+    """In notes mode, the length of the drills of reading and comparing in each such update."""
     imitation_rate: Positive = 3e-3
 
     reward: RewardName | None = None

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 from claimcourt.agents.local import notes
@@ -92,14 +93,30 @@ def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, whole, 
     line, drills, rng = game.episode.line, Drills(agent.voice, game), Random(0)
     words = {question.words for question in questions_of(line)}
     for question in questions_of(line) * 3:
-        for ids, _, targets in drills.reading(question, whole, rng):
+        for ids, _, targets in drills.reading(question, whole, 0, rng):
             paper, _, question = decode(ids[: min(targets)]).rpartition("\n\n")
             assert paper and question.removesuffix(":") in words
             assert decode(ids[min(targets) :]).endswith("\n") and len(targets) < 24
     for finding in list(line.questions) * 3:
-        examples = drills.comparing(finding, rng)
+        examples = drills.comparing(finding, 0, rng)
         taught = {tuple(ids): decode(list(targets[len(ids)])) for ids, _, targets in examples}
         assert list(taught.values()) in ([" absent", " present"], [" clean", " slip", " gross"])
+
+
+def test_levels_count_alike_at_first_and_at_last_as_often_as_they_occur(task, agent):
+    (game,) = games([0], task_id=task)
+    drills, world = Drills(agent.voice, game), game.episode.case.plan.world
+    for finding, rates in zip(world.positions, world.rates, strict=True):
+        first, last = (
+            np.array(
+                [
+                    sum(targets[len(ids)].values())
+                    for ids, _, targets in drills.comparing(finding, p, Random(0))
+                ]
+            )
+            for p in (0, 1)
+        )
+        assert np.ptp(first) == 0 and last / last.sum() == pytest.approx(np.dot(rates, world.priors))
 
 
 def test_an_excerpt_is_short_and_holds_the_quote_of_all_that_it_is_asked(task):
@@ -121,7 +138,9 @@ def test_a_drill_is_what_the_model_meets_in_play(task, agent, monkeypatch):
     (game,), asked = games([0], task_id=task), []
     case, line = game.episode.case, game.episode.line
     monkeypatch.setattr(line, "variant", lambda *_: case)
-    drills = [Drills(agent.voice, game).reading(question, True, Random(0)) for question in questions_of(line)]
+    drills = [
+        Drills(agent.voice, game).reading(question, True, 0, Random(0)) for question in questions_of(line)
+    ]
     drilled = {tuple(ids[: min(targets)]) for drill in drills for ids, _, targets in drill}
     monkeypatch.setattr(
         NotesVoice, "write", lambda _, reader, prompts: asked.extend(prompts) or [""] * len(prompts)
