@@ -1,6 +1,7 @@
 """How often a playbook's certificate is broken, and how often the drift test raises or misses an alarm."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,10 +12,11 @@ from playbook_scale import SPEC, write_table
 
 from claimcourt.lines.table.costs import Costs
 from claimcourt.playbook.fit import fit
-from claimcourt.playbook.folder import read_playbook
+from claimcourt.playbook.folder import Model, read_playbook
 from claimcourt.playbook.triage import drifted
 from claimcourt.playbook.trial import Trial
 from claimcourt.policy.fitting import fit_policy
+from claimcourt.policy.strategies import Route
 from claimcourt.tables import certify
 from claimcourt.tables.importing import import_table
 
@@ -58,26 +60,36 @@ def drift(folder: Path) -> None:
     import_table(folder / "past.csv", folder / "task", label="Outcome", unpayable=["Denied"])
     (folder / "task/spec.toml").write_text(SPEC)
     fit(folder / "task", folder / "playbook")
-    _, model = read_playbook(folder / "playbook")
-    pool, rng = pl.read_csv(folder / "new.csv").cast({"Age": float}), np.random.default_rng(0)
+    alarms(read_playbook(folder / "playbook")[1], pl.read_csv(folder / "new.csv").cast({"Age": float}))
+
+
+def alarms(model: Model, pool: pl.DataFrame) -> None:
+    rng = np.random.default_rng(0)
     yes = (pool["check_a"] == "Y").mean()
     flipped = np.sqrt(yes * (1 - yes)) / (1 - yes)  # raises the share of Y by its own deviation
     shifts = {
         "Amount": pl.col("Amount") + pool["Amount"].std(),
         "Age": pl.col("Age") - pool["Age"].std(),
         "check_z": pl.col("check_z") + pool["check_z"].std(),
-        "check_a": pl.when(pl.Series(rng.random(BATCH) < flipped)).then(pl.lit("Y")).otherwise("check_a"),
+        "check_a": pl.when(pl.Series(rng.random(len(pool)) < flipped)).then(pl.lit("Y")).otherwise("check_a"),
     }
-    alarms, everywhere = Counter(), np.ones((BATCH, 26), bool)
-    for index, rows in enumerate(pool.iter_slices(BATCH)):
-        route = model.policy.play(rows).route
-        alarms["like, all checks"] += bool(drifted(model, rows, route, everywhere))
-        alarms["like, checks as asked"] += bool(drifted(model, rows, route, route.steps >= 0))
-        name, shift = list(shifts.items())[index % len(shifts)]
-        moved = rows.with_columns(shift.alias(name))
-        alarms[f"{name} shifted"] += name in drifted(model, moved, route, everywhere)
-    for name, count in alarms.items():
-        print(f"{name}: {count} alarms in {BATCHES // (1 if 'like' in name else len(shifts))} batches")
+    whole, profiles = model.policy.play(pool).route, model.past.profiles
+    usual = [profile.ranges(pool) for profile in profiles]
+
+    def named(ranges: list[np.ndarray], only_asked: bool = False) -> Iterator[list[str]]:
+        for rows in np.split(np.arange(len(pool)), BATCHES):
+            route = Route(*(part[rows] for part in whole[:3]))
+            yield drifted(model, [own[rows] for own in ranges], route, (route.steps >= 0) | (not only_asked))
+
+    print(f"Of {BATCHES} batches of {BATCH}:")
+    print(f"  like, with every check: {sum(map(bool, named(usual)))} alarms")
+    print(f"  like, with the checks asked for: {sum(map(bool, named(usual, True)))} alarms", flush=True)
+    for name, shift in shifts.items():
+        moved = pool.select(shift.alias(name))
+        ranges = [
+            p.ranges(moved) if p.columns == (name,) else own for p, own in zip(profiles, usual, strict=True)
+        ]
+        print(f"  {name} shifted: named in {sum(name in found for found in named(ranges))}", flush=True)
 
 
 if __name__ == "__main__":

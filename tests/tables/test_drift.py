@@ -34,7 +34,7 @@ def differing():
     rng = np.random.default_rng(0)
     train = claims(3_000, rng)
     known = list(profiles(train.columns, train, [claims(1_500, rng)]))
-    return lambda batch: unlike((profile, batch, None) for profile in known)
+    return lambda batch: unlike((profile, profile.ranges(batch), None) for profile in known)
 
 
 def test_like_batches_pass_whatever_their_size_and_though_the_calendar_moves_on(differing):

@@ -11,7 +11,10 @@ from claimcourt.cli.options import TASK
 from claimcourt.cli.request import Request, request_fields
 from claimcourt.errors import ClaimcourtError, quoted
 
-_AGENTS = "reference, blind, rules, random, boosting, playbook, hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
+_AGENTS = (
+    "reference, blind, rules, random, boosting, playbook, "
+    "hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
+)
 
 
 def command(

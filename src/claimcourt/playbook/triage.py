@@ -13,7 +13,7 @@ from claimcourt.playbook.trial import approving
 from claimcourt.policy.features import checks_of
 from claimcourt.policy.planner import STOP
 from claimcourt.policy.policy import Played, Policy, payable
-from claimcourt.policy.stored import Flags
+from claimcourt.policy.stored import Flags, Ints
 from claimcourt.policy.strategies import Route
 from claimcourt.tables import output
 from claimcourt.tables.batch import Batch, as_csv, doubt_of_drift
@@ -51,7 +51,8 @@ def triage(
     doubts = batch.doubts({name: rows for names, rows in checks for name in names})
     # A claim that goes to a person whatever its checks show waits for none.
     route = played.route._replace(wanted=np.where(doubts.is_null(), played.route.wanted, STOP))
-    if differing := drifted(model, batch.rows, route, answered):
+    ranges = [profile.ranges(batch.rows) for profile in model.past.profiles]
+    if differing := drifted(model, ranges, route, answered):
         doubts = doubts.fill_null(doubt_of_drift(differing))
     routed = _routed(batch, policy, played, doubts, certificate.threshold)
     share = share or (stored.capacity.share if stored.capacity else None)
@@ -90,8 +91,8 @@ def _answered(batch: Batch, model: Model) -> Flags:
     return np.array(answered, bool).reshape(-1, batch.rows.height).T
 
 
-def drifted(model: Model, rows: pl.DataFrame, route: Route, answered: Flags) -> list[str]:
-    """The columns in which these claims are unlike the certified ones.
+def drifted(model: Model, ranges: list[Ints], route: Route, answered: Flags) -> list[str]:
+    """The columns in which some claims are unlike the certified ones, given their range in each profile.
 
     Unless a check is answered on every claim, it was bought on chosen ones. It is then compared on the claims
     that were asked for it, at the steps that the whole batch has passed.
@@ -100,12 +101,12 @@ def drifted(model: Model, rows: pl.DataFrame, route: Route, answered: Flags) -> 
     passed = int((route.steps[waiting] >= 0).sum(axis=1).min(initial=len(spec.checks)))
     bought = dict(zip(spec.checks, ((route.steps >= 0) & (route.steps < passed)).T, strict=True))
     chosen = {check for check, has in zip(spec.checks, answered.T, strict=True) if not has.all()}
-    compared: list[tuple[Profile, pl.DataFrame, int | None]] = []
-    for profile in model.past.profiles:
+    compared: list[tuple[Profile, Ints, int | None]] = []
+    for profile, own in zip(model.past.profiles, ranges, strict=True):
         if checks := chosen.intersection(checks_of(spec, profile.columns)):
-            compared.append((profile, rows.select(profile.columns).filter(bought[checks.pop()]), passed))
+            compared.append((profile, own[bought[checks.pop()]], passed))
         else:
-            compared.append((profile, rows, None))
+            compared.append((profile, own, None))
     return unlike(compared)
 
 

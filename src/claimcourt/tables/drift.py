@@ -39,13 +39,15 @@ class Profile(BaseModel):
     counts: list[list[int]] = []
     """By step and range. For a check's column, the step is that at which it was bought, and last, never."""
 
-    def count(self, rows: pl.DataFrame) -> Counts:
+    def ranges(self, rows: pl.DataFrame) -> Counts:
+        """The one in which each claim falls."""
         measured = self.measure(rows)
-        if self.kind == "category":
-            ranges, size = measured.to_numpy(), len(self.values) + 1
-        else:
-            ranges, size = np.searchsorted(self.cuts, measured.to_numpy()), len(self.cuts) + 1
-        return np.bincount(np.where(measured.is_null(), 0, ranges + 1).astype(np.intp), minlength=size + 1)
+        values = measured.to_numpy()
+        places = values if self.kind == "category" else np.searchsorted(self.cuts, values)
+        return np.where(measured.is_null().to_numpy(), 0, places + 1).astype(np.intp)
+
+    def count(self, ranges: Counts) -> Counts:
+        return np.bincount(ranges, minlength=len(self.values if self.kind == "category" else self.cuts) + 2)
 
     def measure(self, rows: pl.DataFrame) -> pl.Series:
         *start, cells = rows[self.columns]
@@ -72,19 +74,19 @@ def profiles(columns: Sequence[str], train: pl.DataFrame, seen: Sequence[pl.Data
         if profile.kind in ("number", "words") and len(known := profile.measure(train).drop_nulls()):
             cuts = np.quantile(known.cast(float), np.linspace(0, 1, _CUTS), method="lower")
             profile.cuts = tuple(np.unique([np.nextafter(cuts[0], -np.inf), *cuts]).tolist())
-        profile.counts = [profile.count(rows).tolist() for rows in seen]
+        profile.counts = [profile.count(profile.ranges(rows)).tolist() for rows in seen]
         yield profile
 
 
-def unlike(compared: Iterable[tuple[Profile, pl.DataFrame, int | None]]) -> list[str]:
-    """The columns that differ. With each profile come the new claims, and how many of its steps they took."""
+def unlike(compared: Iterable[tuple[Profile, Counts, int | None]]) -> list[str]:
+    """The columns that differ. With each profile come the new claims' ranges, and the steps that count."""
     tests = [
         (
             profile,
             _sets(profile, np.array(profile.counts)[:steps].sum(axis=0)),
-            _sets(profile, profile.count(rows)),
+            _sets(profile, profile.count(ranges)),
         )
-        for profile, rows, steps in compared
+        for profile, ranges, steps in compared
     ]
     level = FALSE_ALARMS / max(1, sum(len(past) - 1 for _, past, _ in tests))
     differing = [profile.columns for profile, past, new in tests if _differs(past, new, level)]
@@ -133,5 +135,7 @@ def _differs(past: Counts, new: Counts, level: float) -> bool:
     before, after = np.array(then), np.array(now)
     change = 2 * abs(np.arcsin(np.sqrt(after / batch)) - np.arcsin(np.sqrt(before / certified)))
     before, after = before[change >= SMALLEST_CHANGE], after[change >= SMALLEST_CHANGE]
+    if not len(after):
+        return False
     draw = (certified + batch, before + after, batch)
     return bool((2 * np.minimum(hypergeom.cdf(after, *draw), hypergeom.sf(after - 1, *draw)) < level).any())

@@ -58,7 +58,7 @@ def triage(
                 f"New claims would differ from those of {run} in {changed}; run eval again."
             )
         player = evaluated_agent(run, agent, base_url=base_url, request=request)
-        differing = unlike((profile, new.rows, None) for profile in new.past.profiles)
+        differing = unlike((profile, profile.ranges(new.rows), None) for profile in new.past.profiles)
         doubts = new.doubts().fill_null(doubt_of_drift(differing)) if differing else new.doubts()
         routed = route(line.with_claims(new.rows), doubts.to_list(), player, options, certificate.threshold)
         decisions = as_csv(new.with_routes(routed))
