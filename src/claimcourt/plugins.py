@@ -5,16 +5,22 @@ import inspect
 import pkgutil
 import sys
 import traceback
-from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from claimcourt.errors import ClaimcourtError, quoted
 
+_RAN: dict[Path, bytes] = {}
+"""What each file held when it was last run."""
 
-def import_object(target: str) -> Any:
-    """`module:object` or `folder/file.py:object`, looking in the working folder too."""
+
+def import_object(target: str, *, fresh: bool = False) -> Any:
+    """`module:object` or `folder/file.py:object`, looking in the working folder too.
+
+    With `fresh`, a file that has changed is run again: unlike a module, its author cannot reload it.
+    """
     module, _, name = target.rpartition(":")
     if not (module and name):
         raise ClaimcourtError(f"Your own code is named py:module:object, not {quoted('py:' + target)}.")
@@ -23,9 +29,24 @@ def import_object(target: str) -> Any:
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:
-        return pkgutil.resolve_name(f"{_loaded(file) if file else module}:{name}")
+        return pkgutil.resolve_name(f"{_loaded(file, fresh) if file else module}:{name}")
     except Exception as error:  # importing runs the user's code, which may raise anything
         raise ClaimcourtError(f"Cannot load py:{target}: {type(error).__name__}: {error}") from error
+
+
+def module_of(target: str) -> ModuleType:
+    """The one that `import_object` found this target in."""
+    module = target.rpartition(":")[0]
+    return sys.modules[_module_name(Path(module).resolve()) if module.endswith(".py") else module]
+
+
+def target_of(function: Any) -> str | None:
+    """Its own `module:name`. None where that leads elsewhere, as from a wrapper to what it wraps."""
+    try:
+        target = f"{function.__module__}:{function.__qualname__}"
+        return target if pkgutil.resolve_name(target) == function else None
+    except (AttributeError, ImportError, ValueError):
+        return None
 
 
 def source_of(function: Any) -> str:
@@ -50,12 +71,20 @@ def raised(error: Exception) -> str:
     return f"{type(error).__name__}: {said} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
-@cache
-def _loaded(file: Path) -> str:
-    """Run a file, and give its module's name. That comes from the whole path: `agent.py` is a common name."""
-    name = f"claimcourt_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:16]}"
-    spec = spec_from_file_location(name, file)
-    assert spec and spec.loader, "every .py file has one"
-    sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[name])
+def _module_name(file: Path) -> str:
+    """From the whole path: `agent.py` is a common name."""
+    return f"claimcourt_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:16]}"
+
+
+def _loaded(file: Path, fresh: bool) -> str:
+    """Run a file, and give its module's name."""
+    name = _module_name(file)
+    if file not in _RAN or (fresh and _RAN[file] != file.read_bytes()):
+        _RAN.pop(file, None)
+        code, spec = file.read_bytes(), spec_from_file_location(name, file)
+        assert spec, "every .py file has one"
+        sys.modules[name] = module_from_spec(spec)
+        # Not by its loader, whose cache misses an edit of the same length within a second.
+        exec(compile(code, file, "exec"), vars(sys.modules[name]))
+        _RAN[file] = code
     return name

@@ -1,11 +1,15 @@
+import importlib
 import json
 from contextlib import suppress
+from functools import partial, wraps
 
 import pytest
 import urllib3
 from pytest import approx
 
 from claimcourt import ClaimcourtError, Env
+from claimcourt.env.own_reward import OwnReward
+from claimcourt.env.rewards import proper
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.record import failure
 from claimcourt.integrations.gymnasium import TextEnv
@@ -108,8 +112,40 @@ def test_an_adapter_takes_the_function_itself():
     env.reset(seed=0)
     replies = ['{"action_type": "verify_identity"}', '{"action_type": "approve_claim", "confidence": 0.8}']
     assert sum(env.step(reply)[1] for reply in replies) == approx(7)
+
+
+@pytest.mark.parametrize("reward", [lambda outcome: 7, wraps(proper)(lambda outcome: 7), partial(seven)])
+def test_a_function_is_refused_if_its_name_would_lead_to_another_or_to_none(reward):
     with pytest.raises(ClaimcourtError, match="top of a module"):
-        TextEnv(reward=lambda outcome: 7)
+        TextEnv(reward=reward)
+
+
+def test_what_is_recorded_after_an_edit_is_what_scores(tmp_path, monkeypatch):
+    file = tmp_path / "edited_reward.py"
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def used(module):
+        reward = OwnReward(f"py:{module}:f")
+        assert reward.source.source == f"def f(outcome): return {reward(None):g}\n"
+        return reward(None)
+
+    file.write_text("def f(outcome): return 1\n")
+    assert (used(file), used(file.stem)) == (1, 1)
+    file.write_text("def f(outcome): return 20\n")
+    assert (used(file), used(file.stem)) == (20, 1)
+    importlib.reload(importlib.import_module(file.stem))
+    assert used(file.stem) == 20
+
+
+@pytest.mark.parametrize("made", ["partial(max, {})", "wraps(proper)(lambda outcome: {})"])
+def test_one_that_was_built_from_another_is_known_by_the_file_that_built_it(made, tmp_path):
+    file, sources = tmp_path / "built.py", []
+    for weight in (1, 20):
+        imports = "from functools import *\nfrom claimcourt.env.rewards import proper"
+        file.write_text(f"{imports}\nf = {made.format(weight)}\n")
+        sources.append(OwnReward(f"py:{file}:f").source)
+        assert sources[-1].source == file.read_text()
+    assert sources[0].digest != sources[1].digest
 
 
 def test_a_failed_episode_is_priced_as_it_prices_an_undecided_one(own):

@@ -95,7 +95,7 @@ def weights_digest(name: str) -> str | None:
     if folder := _folder(name):
         return _files_digest(_matching(folder, [_ADAPTER]) or _matching(folder, _WEIGHTS))
     kind, _, target = name.partition(":")
-    return module_digest(import_object(target)) if kind == "py" and target else None
+    return module_digest(import_object(target, fresh=True)) if kind == "py" and target else None
 
 
 def _folder(name: str) -> Path | None:

@@ -14,7 +14,7 @@ from claimcourt.env.rewards import Outcome
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Scheme
-from claimcourt.plugins import import_object, module_digest, raised, source_of
+from claimcourt.plugins import import_object, module_digest, module_of, raised, source_of, target_of
 
 OWN = "own"
 """Its name among an episode's `scores`."""
@@ -22,10 +22,13 @@ _PREFIX = "py:"
 
 
 def _named(reward: Any) -> Any:
-    if callable(reward) and hasattr(reward, "__qualname__"):
-        if "<" in reward.__qualname__:
-            raise ValueError("should be a function at the top of a module, so that a run can name it")
-        return f"{_PREFIX}{reward.__module__}:{reward.__qualname__}"
+    if callable(reward):
+        if not (target := target_of(reward)):
+            raise ValueError(
+                "should be a function that is defined at the top of a module, so that a run can name it; "
+                "give any other as py:module:name"
+            )
+        return _PREFIX + target
     if not (reward in get_args(Scheme) or is_own(reward)):
         raise ValueError(f"should be {', '.join(get_args(Scheme))} or py:module:function")
     return reward
@@ -50,19 +53,26 @@ class RewardSource(BaseModel):
 
     name: str
     source: str
-    """The function's text, where Python kept it."""
+    """The function's text, where Python kept it. For a partial, a closure or an object, its whole file's."""
     digest: str
     """Of its whole file, whose other functions and constants it may use; in a notebook, of its text."""
 
 
+_FIRST_SEEN: dict[tuple[str, int], tuple[object, RewardSource]] = {}
+"""An edit to a module does not reach a function that was already imported, so it must not be recorded."""
+
+
 class OwnReward:
     def __init__(self, name: str) -> None:
-        self._function: Callable[[Outcome], Any] = import_object(name.removeprefix(_PREFIX))
+        target = name.removeprefix(_PREFIX)
+        self._function: Callable[[Outcome], Any] = import_object(target, fresh=True)
         if not callable(self._function):
             raise ClaimcourtError(f"The reward {name} is not a function.")
-        text = source_of(self._function)
-        digest = module_digest(self._function) or hashlib.sha256(text.encode()).hexdigest()[:16]
-        self.source = RewardSource(name=name, source=text, digest=digest)
+        written = self._function if target_of(self._function) else module_of(target)
+        text = source_of(written)
+        digest = module_digest(written) or hashlib.sha256(text.encode()).hexdigest()[:16]
+        source = RewardSource(name=name, source=text, digest=digest)
+        _, self.source = _FIRST_SEEN.setdefault((name, id(self._function)), (self._function, source))
 
     def __call__(self, outcome: Outcome) -> float:
         try:
