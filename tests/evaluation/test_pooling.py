@@ -14,10 +14,11 @@ from claimcourt.evaluation.runner import Settings, evaluate
 from tests.evaluation.agents import Dropout, certain, episodes, run, timid
 
 
-def trained(folder, pick, model="base", **recipe):
+def trained(folder, pick, model="base", about=None, **recipe):
     """A training run's folder, as far as a report reads it."""
     folder.mkdir(parents=True)
-    (folder / "recipe.json").write_text(json.dumps({"recipe": {"model": model, **recipe}, "digests": {}}))
+    about = {"recipe": {"model": model, **recipe}, "digests": {"docket": "book"}, **(about or {})}
+    (folder / "recipe.json").write_text(json.dumps(about))
     (folder / "claimcourt.json").write_text('{"detail": "brief", "mode": "menu"}')
     (folder / "adapter_model.safetensors").write_text(str(folder))
     settings = Settings(agent=f"hf:{folder.name}", label="after", episodes=12, detail="brief")
@@ -47,6 +48,26 @@ def test_two_trainings_of_one_seed_are_compared_and_not_pooled(tmp_path):
     for name in "ab":
         trained(tmp_path / name, timid, seed=0)
     assert not compare(open_runs([tmp_path / name / "after" for name in "ab"])).is_pooled
+
+
+def own(digest):
+    return {"own_reward": {"name": "py:mine:f", "source": "", "digest": digest}}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_pooled"),
+    [
+        (own("first"), own("first"), True),
+        (own("first"), own("edited"), False),
+        ({}, {"digests": {"clean_claim": "book"}}, False),
+        ({}, {"editions": {"docket": 2}}, False),
+        ({"digests": {"tables/ours": "rows"}}, {"digests": {"/moved/ours": "rows"}}, True),
+    ],
+)
+def test_seeds_are_pooled_only_if_they_learned_from_one_reward_and_task(one, other, is_pooled, tmp_path):
+    for seed, about in enumerate((one, other)):
+        trained(tmp_path / str(seed), timid, about=about, seed=seed)
+    assert compare(open_runs(tmp_path.glob("*/after"))).is_pooled == is_pooled
 
 
 def test_one_agent_on_other_claims_is_one_longer_run(tmp_path):

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from claimcourt.agents.identity import hash_of
 from claimcourt.agents.local.card import read_card
+from claimcourt.env.catalog import Catalog
+from claimcourt.env.own_reward import RewardSource
 from claimcourt.inputs import read_stored
 
 RECIPE = "recipe.json"
@@ -27,7 +29,18 @@ class _Stored(BaseModel):
 
     recipe: dict[str, Any]
     digests: dict[str, str]
+    editions: dict[str, int] = {}
     weights: str | None = None
+    own_reward: RewardSource | None = None
+
+    def taught(self) -> tuple[object, ...]:
+        """All but the seed and the starting model. A book, table or reward counts by its content."""
+        shipped = Catalog()
+        tasks = [
+            (task in shipped and task, d, self.editions.get(task, 1)) for task, d in self.digests.items()
+        ]
+        settings = {name: value for name, value in self.recipe.items() if name not in _NOT_LEARNED}
+        return settings, tasks, self.own_reward and self.own_reward.digest
 
 
 def origin_of(agent: str) -> Origin | None:
@@ -41,11 +54,7 @@ def origin_of(agent: str) -> Origin | None:
         start = str(last.recipe.get("model"))
     if not trainings:
         return None
-    settings = [
-        ({k: v for k, v in each.recipe.items() if k not in _NOT_LEARNED}, list(each.digests.values()))
-        for each in trainings.values()
-    ]
     return Origin(
-        recipe=hash_of(settings, last.weights or start),
+        recipe=hash_of([each.taught() for each in trainings.values()], last.weights or start),
         seeds=tuple(each.recipe.get("seed", 0) for each in trainings.values()),
     )
