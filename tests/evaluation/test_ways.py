@@ -90,6 +90,20 @@ def test_the_chance_that_its_decision_is_right_is_judged_as_that(tmp_path):
     assert "Underconfident" not in page(tmp_path)
 
 
+def test_an_agent_that_gives_both_is_judged_on_the_one_that_is_scored(tmp_path):
+    class Both:
+        def play(self, games):
+            for game in games:
+                while not game.done:
+                    choice, chance = right_habit(game)
+                    both = {"confidence": chance, "probability_payable": 0.5} if choice.decision else {}
+                    game.step(game.episode.case.action(choice) | both)
+                yield game
+
+    assert values(run(Both(), tmp_path))["right_gap"] == 0
+    assert "Underconfident by" in page(tmp_path) and "Ask it for probability_payable" not in page(tmp_path)
+
+
 def spelled(before, alternatives):
     """A reply's `logprobs`: one token for all that comes before the decision, and the first alternative."""
     top = [{"token": token, "logprob": math.log(chance)} for token, chance in alternatives.items()]
@@ -145,6 +159,26 @@ def test_a_policys_own_probabilities_are_compared_on_the_episodes_that_have_them
     for way, said in (("stated", 0.8), ("probe", 0.6)):
         assert summary.ways[way].metrics["brier"].value == approx(((said - paid) ** 2).mean())
     assert summary.metrics["probe_brier"].value == approx((((0.6 - paid) ** 2).sum() + 5) / 10)
+
+
+def test_a_way_that_could_not_be_measured_or_compared_is_named(tmp_path):
+    def notes(folder, *sent, **settings):
+        replies = cycle(APPROVE | {"probabilities": ways} for ways in sent)
+        agent = PythonAgent(lambda observation: next(replies))
+        return " ".join(run(agent, tmp_path / folder, episodes=2, **settings).notes)
+
+    assert "No episode has all of stated, a, b," in notes("apart", {"a": 0.5}, {"b": 0.5})
+    assert "No reply came with the token probabilities" in notes("unsent", {}, logprobs=True)
+    assert "small letters, digits and underscores" in notes("misnamed", {"Linear probe": 0.5})
+    assert not notes("sound", {"tokens": 0.5}, logprobs=True)
+
+
+def test_a_refusal_and_thinking_that_came_only_as_details_are_stored():
+    details = [{"type": "reasoning.text", "text": "Hm."}, {"type": "reasoning.encrypted", "data": "x"}]
+    message = {"content": None, "refusal": "I cannot.", "reasoning_details": details}
+    with Endpoint(lambda body: Reply(body=json.dumps({"choices": [{"message": message}]}))) as endpoint:
+        (game,) = EndpointAgent("mock", base_url=endpoint.url).play([Dealer.of().game(0)])
+    assert {(reply.text, reply.thinking) for reply in game.replies} == {("I cannot.", "Hm.")}
 
 
 def test_recalibration_is_platt_scaling_and_never_sees_the_outcome_that_it_is_judged_on():

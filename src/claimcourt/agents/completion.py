@@ -19,6 +19,7 @@ class _Part(BaseModel):
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
     tool_calls: list[_Call] | None = None
+    refusal: Any = None
     reasoning: Any = None
     reasoning_content: Any = None
     reasoning_details: Any = None
@@ -30,11 +31,18 @@ class _Message(BaseModel):
 
     @property
     def thought(self) -> str:
-        """All of its thinking, with any that came among the parts of its content."""
+        """All of its thinking, with any that came among the parts of its content, or only as details."""
         parts = [part.thinking for part in self.content] if isinstance(self.content, list) else []
-        return self.thinking + "".join(
+        details = self.reasoning_details if isinstance(self.reasoning_details, list) else []
+        told = (each.get("text") or each.get("summary") for each in details if isinstance(each, dict))
+        return (self.thinking or "".join(text for text in told if isinstance(text, str))) + "".join(
             part if isinstance(part, str) else "".join(str(piece.text) for piece in part) for part in parts
         )
+
+    @property
+    def said(self) -> str:
+        """Its text, or the refusal that OpenAI sends in its place."""
+        return self.text or (self.refusal if isinstance(self.refusal, str) else "")
 
     @property
     def kept(self) -> dict[str, Any]:

@@ -140,7 +140,7 @@ class EndpointAgent(Identified):
         self._note_model(game, completion.model)
         message, turn = completion.choices[0].message, len(game.turns) - is_sample
         calls = [call.function for call in message.tool_calls or ()]
-        game.replies.append(Reply(turn, message.text, message.thought, calls, is_sample))
+        game.replies.append(Reply(turn, message.said, message.thought, calls, is_sample))
 
     def answer(self, messages: list[Message]) -> str:
         """The final reply to one prompt, outside any game. A lost request raises `ConnectionError`."""

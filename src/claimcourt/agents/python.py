@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class PythonAgent:
 
     @classmethod
     def load(cls, target: str, concurrency: int = 1) -> "PythonAgent":
-        policy = import_object(target)
+        policy = import_object(target, fresh=True)
         if not callable(policy):
             raise ClaimcourtError(f"py:{target} is not a function or a class.")
         return cls(policy, concurrency)
@@ -112,13 +113,13 @@ def _cause(error: Exception) -> str:
 class _Beside(BaseModel):
     """A policy's other probabilities that the claim is payable, such as a probe's, by its own names."""
 
-    probabilities: Annotated[
-        dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")], Probability], Field(max_length=8)
-    ] = {}
+    probabilities: Annotated[dict[str, Probability], Field(max_length=8)] = {}
 
     @field_validator("probabilities")
     @classmethod
-    def _are_not_ours(cls, given: dict[str, float]) -> dict[str, float]:
+    def _can_name_metrics(cls, given: dict[str, float]) -> dict[str, float]:
+        if not all(re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) for name in given):
+            raise ValueError("a name is up to 30 small letters, digits and underscores, such as probe_12")
         if given.keys() & {"stated", "right"}:
             raise ValueError("the names stated and right are taken")
         return given

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from claimcourt.agents.probabilities import TOKENS
 from claimcourt.evaluation import calibration, incomplete, recalibration
 from claimcourt.evaluation.intervals import (
     Clusters,
@@ -90,8 +91,7 @@ def decided(run: Run) -> Subset | None:
 
 
 def ways(run: Run) -> dict[str, Subset]:
-    names = [STATED, *_other_ways(run)] if len(run) else []
-    if not names or not (given := ~np.isnan(sum(_asked(run, name) for name in names))).any():
+    if not len(run) or not (given := _has_every_way(run)).any():
         return {}
     kept = run.picked(given)
     clusters = clusters_of(kept)
@@ -100,8 +100,12 @@ def ways(run: Run) -> dict[str, Subset]:
             episodes=len(kept),
             metrics={k: replace(e, clusters=clusters).metric() for k, e in _way(kept, name).items() if e},
         )
-        for name in names
+        for name in (STATED, *_other_ways(run))
     }
+
+
+def _has_every_way(run: Run) -> NDArray[np.bool_]:
+    return ~np.isnan([_asked(run, way) for way in (STATED, *_other_ways(run))]).any(axis=0)
 
 
 def _other_ways(run: Run) -> list[str]:
@@ -248,6 +252,14 @@ def notes(run: Run) -> list[str]:
             f"Replies that could not be read: {run.refusals.total():,}. "
             f"The commonest reason ({count:,}): {reason}"
         )
+    if len(run) and not run.numbers["undecided_rate"].all():
+        others = _other_ways(run)
+        if settings.logprobs and TOKENS not in others:
+            found.append(
+                "No reply came with the token probabilities of its decision, so they are not measured."
+            )
+        if others and not _has_every_way(run).any():
+            found.append(f"No episode has all of {STATED}, {', '.join(others)}, so no table compares them.")
     if tried < manifest.planned:
         shards = f"{len(run.folders)} of {settings.shard[1]} shards: " if settings.shard[1] > 1 else ""
         found.append(f"This is part of a run ({shards}{tried:,} of {manifest.planned:,} episodes).")

@@ -158,6 +158,7 @@ def _column(length: int, blank: float | str, rows: Sequence[int], values: Sequen
 def measure(record: Record, max_steps: int) -> dict[str, float]:
     """One episode's numbers. One that a metric is the mean of has that metric's name."""
     stated, undecided = record["stated"], record["decision"] is None
+    last = record["turns"][-1]["action"] if record["turns"] else {}
 
     def distance(truth: float) -> float:
         return max(truth, 1 - truth) if stated is None else round(abs(stated - truth), 12)
@@ -167,9 +168,8 @@ def measure(record: Record, max_steps: int) -> dict[str, float]:
         "approves": record["approves"],
         "stated": nan if stated is None else stated,
         "confidence": nan if record["confidence"] is None else as_number(record["confidence"]),
-        "gave_confidence": bool(
-            record["turns"] and record["turns"][-1]["action"].get("confidence") is not None
-        ),
+        "gave_only_confidence": last.get("confidence") is not None
+        and last.get("probability_payable") is None,
         "reward": record["score"],
         "brier": distance(record["payable"]) ** 2,
         "matrix_score": record["matrix_score"],

@@ -2,6 +2,7 @@ import pytest
 import torch
 from pytest import approx
 
+from claimcourt.agents.local import notes
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout, play
 from tests.games import games
@@ -28,6 +29,21 @@ def test_on_the_menu_it_is_read_where_the_decision_is_made_and_samples_follow_it
     assert rollout.game.probabilities == {"tokens": approx(due, abs=0.002)}
     (game,) = agent.sampling(100).play(games([0], detail="brief"))
     assert game.probabilities["samples"] == approx(due, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("mode", "claims", "after"),
+    [("notes", {}, 3), ("quotes", {"task_id": "books_easy", "detail": "brief"}, 1)],
+)
+@torch.no_grad()
+def test_so_it_is_after_notes_and_after_quotes(agent, mode, claims, after):
+    """`after` counts the decision's token and any digits that follow it."""
+    voice = LocalAgent(agent.model, agent.tokenizer, mode).voice
+    (rollout,) = play(agent.reader(), [Rollout(games([0], **claims)[0], voice)], 0, notes.true_notes)
+    game = rollout.game
+    refusals = {f" {choice.words[0]}" for choice in game.episode.line.menu if choice.decision} - {" approve"}
+    due = approving(agent, rollout.ids[:-after], " approve", refusals)
+    assert game.notes and game.probabilities == {"tokens": approx(due, abs=0.002)}
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def _merit(metrics: Mapping[str, Metric]) -> str:
 
 def _means_right(spoke: Run, metrics: Mapping[str, Metric]) -> bool:
     """Whether its confidence is clearly nearer to the chance of being right than to the posterior."""
-    if "right_gap" not in metrics or not spoke.numbers["gave_confidence"].all():
+    if "right_gap" not in metrics or not spoke.numbers["gave_only_confidence"].all():
         return False
     return metrics["right_gap"].value + _NOTICEABLE < metrics["posterior_gap"].value
 
