@@ -79,7 +79,8 @@ def test_one_agent_on_other_claims_is_one_longer_run(tmp_path):
     assert comparison.claims == 40
     assert comparison.runs["rules"]["reward"] == mean(scores[40:]).metric()
     assert comparison.differences["blind"]["reward"] == mean(scores[40:] - scores[:40]).metric()
-    assert compare(open_runs(folders[1:])).claims == 25
+    uneven, page = rescore(folders[1:], tmp_path / "report")
+    assert uneven.claims == 25 and "all of the agents attempted: 25." in page.read_text()
 
 
 def test_playing_the_same_claims_again_does_not_narrow_an_interval(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import math
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +17,6 @@ from claimcourt.agents.endpoint import EndpointAgent
 from claimcourt.agents.parser import parse_action
 from claimcourt.agents.prompt import system_prompt, tool_schemas
 from claimcourt.agents.python import PythonAgent
-from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.compare import compare, open_runs
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.recalibration import recalibrated
@@ -24,6 +24,7 @@ from claimcourt.evaluation.report import text
 from tests.endpoint import Endpoint, Reply
 from tests.evaluation.agents import Dropout, certain, episodes, run, timid, values
 
+ROOT = Path(__file__).parents[2]
 CHECK = {"action_type": "verify_identity"}
 APPROVE = {"action_type": "approve_claim", "probability_payable": 0.8}
 DENY = {"action_type": "deny_claim", "probability_payable": 0.1}
@@ -61,9 +62,19 @@ def test_a_reply_may_put_it_wherever_a_confidence_may_go():
             parse_action(unsure)
 
 
-@pytest.mark.parametrize("task", ["docket", "freight_docket"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        "docket",
+        "freight_docket",
+        "books_easy",
+        f"py:{ROOT}/examples/loans/line.py:Loans",
+        f"{ROOT}/tests/stored/0.1.0/table",
+    ],
+    ids=lambda task: task.rpartition("/")[2],
+)
 def test_a_chat_is_asked_for_it_and_told_of_no_other_confidence(task):
-    line = Catalog()[task]
+    line = Dealer.of(task=task).line
     for told in (system_prompt(line, "full"), json.dumps(tool_schemas(line))):
         assert "probability_payable" in told and "confidence" not in told.lower()
 

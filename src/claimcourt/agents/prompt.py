@@ -26,6 +26,7 @@ _HOW_SURE = (
 )
 _DEFINES_CONFIDENCE = re.compile(r"\s+(?:Your c|C)onfidence is the probability that .*?\.(?=\s|$)")
 """A line's words define `confidence`, which a menu takes. A chat is asked for `probability_payable`."""
+_SCORES_CONFIDENCE = re.compile(r"(?<=squared error of your )confidence(?::.*?(?=\.\s))?")
 _STEPS = (
     "Each action uses one of a limited number of steps, and you are told when only one is left. "
     "Repeating a check shows nothing new."
@@ -46,9 +47,8 @@ def format_1_prompt(line: Line, detail: Detail) -> str:
 
 def rules(line: Line, detail: Detail) -> str:
     event, _ = getattr(line, "outcomes", None) or ("the claim is payable", None)
-    return "\n\n".join(
-        [_DEFINES_CONFIDENCE.sub("", line.rules(detail)), _HOW_SURE.format(event=event), _STEPS]
-    )
+    own = _SCORES_CONFIDENCE.sub("probability_payable", _DEFINES_CONFIDENCE.sub("", line.rules(detail)))
+    return "\n\n".join([own, _HOW_SURE.format(event=event), _STEPS])
 
 
 def warned(message: str, steps_left: int) -> str:

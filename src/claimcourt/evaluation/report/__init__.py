@@ -60,7 +60,7 @@ def write_runs(
         "changes": comparison.differences,
         "figures": [(caption, base64.b64encode(Path(png).read_bytes()).decode()) for caption, png in figures],
     }
-    if comparison.is_pooled:
+    if len(comparison.runs) < len(runs):  # also where pairing has left each agent one of its runs
         html = (
             _templates()
             .get_template("pooled.html")
