@@ -11,7 +11,6 @@ from claimcourt.agents.game import Note
 from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.metrics import summarise
 from claimcourt.evaluation.report import tables
-from claimcourt.lines.table.case import prices
 from tests.evaluation.agents import certain, episodes, run
 from tests.evaluation.test_incomplete import losing
 from tests.evaluation.test_report import Page, by_score, deciding
@@ -73,7 +72,7 @@ def test_a_tables_losses_add_up_from_a_perfect_score_to_its_own(failed, tmp_path
     }
     played = episodes(out)
     referred = sum(episode["decision"] == "escalate_to_human" for episode in played) / len(played)
-    assert bars["Perfect"] == max(map(max, prices().payoffs.values()))
-    assert bars["Referring"] == approx(-0.5 * referred) and bars["Checks"] == approx(-prices().check)
+    assert bars["Perfect"] == 1
+    assert bars["Referring"] == approx(-0.5 * referred) and bars["Checks"] == approx(-0.015)
     assert bars["custom"] == approx(summary.metrics["reward"].value) and ("Failing" in bars) == bool(failed)
     assert "Paying wrongly" in Page(out / "report.html").text
