@@ -33,6 +33,7 @@ FAMILIES = {
     "Granite 3": "granite",
     "Granite 4 H": "granitemoehybrid",
     "Phi-4-mini": "phi3",
+    "Gemma 2": "gemma2",
 }
 free.MAX_REPLY_TOKENS = 16  # noise never ends a reply; a real action is about this long
 

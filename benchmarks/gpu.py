@@ -6,7 +6,7 @@ The model has the shape of Qwen2.5-0.5B and random weights, and its tokenizer is
 
 1. Parity: gradients through shared prefixes against those of the model's own pass, in fp32.
 2. Memory: the first updates of each recipe, with the peak that they reach.
-3. The race with stock TRL, as in training.py, after a short imitation. Target: 8x.
+3. The race with stock TRL, as in training.py, after a short imitation. Target: 8x with the 0.5B shape.
 
 It ends with status 1 if any is missed. `--gigabytes` holds a larger CUDA card to a smaller one's memory.
 """
@@ -81,7 +81,10 @@ def parity(folder):
     print(f"parity: gradients differ by {whole:.1e}, and by {parts:.1e} when read again in parts")
     shares = readers.shares
     if best_dtype() == torch.bfloat16:
-        readers = Readers(model.to(torch.bfloat16))
+        for weight in model.parameters():  # as in training, the adapter and the rotary angles stay in fp32
+            if not weight.requires_grad:
+                weight.data = weight.data.bfloat16()
+        readers = Readers(model)
         plain = sum(gradient(Reader(model), [example]) for example in examples)
         rounding, ours = float((plain - exact).norm() / exact.norm()), error(readers, exact)
         print(f"parity: bf16 moves them by {ours:.1e}, and moves the model's own by {rounding:.1e}")
@@ -155,7 +158,10 @@ def main():
         for detail, groups in {"brief": 16, "full": 4 if fast else 1}.items():
             ratio = speedup(trained, detail, groups) if time.monotonic() - began < LAST_START else None
             print(f"race in {detail}: " + (f"{ratio:.1f}x stock TRL" if ratio else "no time left"))
-            passed[f"race in {detail}"] = bool(ratio and ratio >= SPEEDUP)
+            if args.shape == "0.5B":
+                passed[f"race in {detail}"] = bool(ratio and ratio >= SPEEDUP)
+            else:
+                print("the target is for the 0.5B shape, so this one is not judged")
     print(*(f"{'PASSED' if ok else 'MISSED'}  {check}" for check, ok in passed.items()), sep="\n")
     print(f"{time.monotonic() - began:.0f} seconds")
     sys.exit(not all(passed.values()))

@@ -58,6 +58,7 @@ FAMILIES = HYBRIDS | {
     "llama": {},
     "qwen2": {},
     "gpt2": {},
+    "cohere": {"logit_scale": 0.25},
     "gemma3_text": {
         "layer_types": ("sliding_attention", "full_attention", "sliding_attention"),
         "sliding_window": 12,
@@ -68,11 +69,13 @@ FAMILIES = HYBRIDS | {
     "phi3": {"sliding_window": 262_144, "partial_rotary_factor": 0.75},  # as Phi-4-mini
 }
 """What sets each architecture apart, with windows short enough to matter."""
+UNSHARED = {"gemma2": {"head_dim": 16, "sliding_window": 12}}
 
 
 def built(architecture, **changes):
     """In memory only, with three blocks and a small vocabulary."""
-    settings = _SHAPE | {"num_hidden_layers": 3, "vocab_size": 128} | FAMILIES.get(architecture, {}) | changes
+    own = (FAMILIES | UNSHARED).get(architecture, {})
+    settings = _SHAPE | {"num_hidden_layers": 3, "vocab_size": 128} | own | changes
     settings = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
     torch.manual_seed(0)
     return AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **settings)).eval()

@@ -5,6 +5,7 @@ import torch
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import adapter
 from claimcourt.training.config import configure
@@ -54,7 +55,7 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
 
 @pytest.mark.parametrize(
     ("architecture", "mode", "layers"),
-    [("llama", "menu", None), ("llama", "menu", 1), ("qwen2", "menu", None), ("qwen2", "free", 1)],
+    [("llama", "menu", None), ("llama", "menu", 1), ("gemma2", "menu", None), ("qwen2", "free", 1)],
 )
 def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, layers, tmp_path):
     shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode, layers)
@@ -82,6 +83,23 @@ def test_splitting_for_memory_does_not_change_what_such_settings_learn(tmp_path)
         one_update(SharedPrefixTrainer, tiny(), tmp_path, batch=n, grpo=settings)[1] for n in (6, 3)
     )
     assert (whole - split).norm() < 1e-3 * whole.norm()
+
+
+def test_sampling_goes_on_fewer_at_a_time_when_memory_runs_out(tmp_path, monkeypatch):
+    roomy, _ = one_update(MenuTrainer, tiny(), tmp_path)
+    original, calls = Reader.log_probs, []
+
+    def crowded(reader, nodes, support, *arguments):
+        if support is not None:
+            calls.append(len(nodes))
+            if len(calls) > 1 and len(nodes) > 3:
+                raise torch.OutOfMemoryError
+        return original(reader, nodes, support, *arguments)
+
+    monkeypatch.setattr(Reader, "log_probs", crowded)
+    tight, _ = one_update(MenuTrainer, tiny(), tmp_path)
+    assert calls[:3] == [6, 6, 3]
+    assert [rollout.ids for rollout in tight.rollouts] == [rollout.ids for rollout in roomy.rollouts]
 
 
 def test_an_entropy_bonus_has_a_gradient(tmp_path):

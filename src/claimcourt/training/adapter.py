@@ -16,6 +16,9 @@ from claimcourt.saving import staged
 def attach(model: Any, rank: int, layers: int | None) -> Any:
     """Adapt every linear map of the top `layers` blocks, or of all. Backward stops at the lowest one."""
     text = set(body_of(model).modules())  # some have a vision tower, which no claim would reach
+    for mamba in [module for module in text if hasattr(module, "A_log") and hasattr(module, "D")]:
+        # Its CUDA kernel takes the weights of its other maps directly, and would pass over their adapters.
+        text -= {child for name, child in mamba.named_children() if name != "in_proj"}
     blocks = {
         name: int(number[1])
         for name, module in model.named_modules()

@@ -29,7 +29,7 @@ class Updates(TrainerCallback):
         self._played: list[Game] = []
         self._logs: list[dict[str, float]] = []
         self._exact = recipe.advantages == "exact"
-        kind = SharedPrefixTrainer if agent.shares and not needs_trls_pass(recipe) else MenuTrainer
+        kind = MenuTrainer if needs_trls_pass(recipe) else SharedPrefixTrainer
         kind, temperature = (ExactTrainer, recipe.temperature) if self._exact else (kind, None)
         self.trainer = kind(agent, self._deal, self._config, batch, temperature, callbacks=[self])
 

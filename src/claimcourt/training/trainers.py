@@ -14,6 +14,7 @@ from transformers import MinPLogitsWarper, PrinterCallback, TopKLogitsWarper, To
 from trl import GRPOConfig, GRPOTrainer
 
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.memory import Attempt
 from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.training import processes
@@ -76,10 +77,11 @@ class MenuTrainer(GRPOTrainer):
             set_peft_model_state_dict(self.agent.model, self._start, _FROZEN)
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
-        size = self._batch or len(rollouts)
-        with torch.no_grad():
-            for start in range(0, len(rollouts), size):
-                self._sample(self.agent.reader(), rollouts[start : start + size])
+        while batch := [rollout for rollout in rollouts if rollout.ask][: self._batch]:
+            with torch.no_grad(), Attempt(last=len(batch) == 1) as attempt:
+                self._sample(self.agent.reader(), batch)
+            if attempt.failed:
+                self._batch = len(batch) // 2
 
     def _sample(self, reader: Reader, rollouts: Sequence[Rollout]) -> None:
         list(play(reader, rollouts, self._sampling, self.agent.note_taker(), self._truncate))

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.models.granitemoehybrid import modeling_granitemoehybrid as granite
 
 from claimcourt.agents.local import attention, sharing
 from claimcourt.agents.local.model import body_of
@@ -82,11 +83,27 @@ def test_a_sequence_past_phis_short_context_gets_its_own_logits_and_spoils_no_ot
 
 
 def test_an_architecture_that_cannot_share_says_so_and_keeps_a_cache(caplog):
-    model = built("gemma2", head_dim=16, sliding_window=12)
-    reader = Readers(model)()
-    assert type(reader) is CachedReader and "cannot share prefixes" in caplog.text
+    model = adapted(built("gemma2"))
+    readers = Readers(model)
     with torch.no_grad():
-        assert_near(grow(reader), grow(Reader(model)))
+        assert type(readers()) is CachedReader and "cannot share prefixes" in caplog.text
+        assert_near(grow(readers()), grow(Reader(model)))
+    for rounds in (1, 3):
+        assert_near(gradient(readers(), rounds), gradient(Reader(model), rounds))
+
+
+def test_no_adapter_sits_on_a_weight_that_mambas_cuda_kernel_takes_directly(monkeypatch):
+    taken = []
+    monkeypatch.setattr(
+        granite,
+        "mamba2_split_conv1d_scan_combined",
+        lambda *_, **given: taken.append(given["outproj_weight"]),
+    )
+    model = adapted(built("granitemoehybrid")).train()
+    model(torch.tensor([[3, 4]]), use_cache=False)
+    under_adapters = {module.weight for module in model.modules() if hasattr(module, "lora_A")}
+    assert taken and under_adapters.isdisjoint(taken)
+    assert body_of(model).layers[-1].mamba.in_proj.weight in under_adapters
 
 
 def test_masks_are_aligned_and_cudnn_is_left_out(monkeypatch):
@@ -111,14 +128,15 @@ class Card:
 
     def _hold(self, block, inputs, output):
         if output.requires_grad:
-            self.held += output.shape[1]
+            tokens = output.shape[:2].numel()
+            self.held += tokens
             self.most = max(self.most, self.held)
 
             def in_backward(_):
                 self._check("backward")
 
             output.register_hook(in_backward)  # so it lives as long as the graph
-            weakref.finalize(in_backward, self._free, output.shape[1])
+            weakref.finalize(in_backward, self._free, tokens)
             self._check("forward")
 
     def _free(self, tokens):
@@ -138,7 +156,7 @@ def no_collector():
     gc.enable()
 
 
-@pytest.mark.parametrize("architecture", ["qwen2", "lfm2"])
+@pytest.mark.parametrize("architecture", ["qwen2", "lfm2", "gemma2"])
 @pytest.mark.parametrize("fails_in", ["forward", "backward"])
 def test_running_out_of_memory_changes_no_gradient_and_is_learned_from(architecture, fails_in, no_collector):
     model, rounds = adapted(built(architecture)), 3

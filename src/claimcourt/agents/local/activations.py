@@ -37,11 +37,16 @@ class Activations(Trie):
         self._states: States = {}
 
     def fresh(self) -> "Activations":
-        return Activations(self.body, self.limits, self._lower)
+        return type(self)(self.body, self.limits, self._lower)
+
+    @property
+    def reads_whole(self) -> bool:
+        """Whether a pass that keeps a graph reads each path from the root."""
+        return bool(self.mixers)
 
     def size(self) -> int:
         """In tokens whose activations a backward pass would need."""
-        if self.mixers:  # they read each path whole
+        if self.reads_whole:
             return sum(self.depths[tip] + 1 for tip in set(range(len(self.tokens))).difference(self.parents))
         return len(self.tokens)
 
@@ -49,7 +54,7 @@ class Activations(Trie):
         """The last hidden state at each."""
         graph, wanted = torch.is_grad_enabled(), set(nodes)
         while unread := len(self.tokens) - self.read:
-            size = unread if graph and self.mixers else min(unread, self.limits.forward)
+            size = unread if graph and self.reads_whole else min(unread, self.limits.forward)
             with Attempt(last=graph or size <= _SHORT) as attempt:  # shorter passes make a graph no smaller
                 self._forward(range(self.read, self.read + size), wanted)
             if attempt.failed:
@@ -126,6 +131,24 @@ class Activations(Trie):
             store = self._stores[layer] = spare if store is None else torch.cat([store[: self.read], spare])
         store[self.read : end] = rows
         return store
+
+
+class UnsharedActivations(Activations):
+    """For a body that cannot be run over a trie. Each path goes through it whole, in its own attention."""
+
+    reads_whole = True
+
+    def _forward(self, nodes: range, wanted: set[int]) -> None:
+        order: list[int] = []
+        found = []
+        for ids, places in self.batches(nodes):
+            check_headroom()
+            with attention_backends():
+                hidden = self.body(input_ids=ids.to(self._device), use_cache=False).last_hidden_state
+            order += places
+            found.append(hidden[tuple(zip(*places.values(), strict=True))])
+        self._store(None, torch.cat(found)[torch.tensor(order).argsort()])
+        self.read = nodes.stop
 
 
 def _longest(config: Any) -> int:

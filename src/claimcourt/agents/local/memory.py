@@ -35,8 +35,10 @@ class Limits:
 
 def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
-        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-        return torch.cuda.mem_get_info(device)[0] + cached
+        unclaimed, total = torch.cuda.mem_get_info(device)
+        allowed = int(total * torch.cuda.get_per_process_memory_fraction(device))
+        ours = min(unclaimed + torch.cuda.memory_reserved(device), allowed)
+        return ours - torch.cuda.memory_allocated(device)
     free = min(psutil.virtual_memory().available, _container()[0])
     if device.type == "mps":  # it has the machine's own memory, but may not take all of it
         free = min(free, torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory())

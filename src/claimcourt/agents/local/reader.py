@@ -1,6 +1,6 @@
 """A trie of token sequences, and the plain ways for a model to read it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -60,6 +60,19 @@ class Trie:
                 wanted.difference_update(path)
         return paths
 
+    def batches(self, nodes: Iterable[int]) -> Iterator[tuple[Tensor, dict[int, tuple[int, int]]]]:
+        """Rows of whole sequences that hold these nodes, with the row and column of each.
+
+        They are padded on the right, which needs no mask: a causal model never looks there.
+        """
+        paths = sorted(self.cover(nodes), key=lambda pair: len(pair[0]))
+        while paths:
+            size = max(1, _PLAIN_TOKENS // len(paths[-1][0]))
+            paths, batch = paths[:-size], paths[-size:]
+            rows = [torch.tensor([self.tokens[node] for node in path]) for path, _ in batch]
+            places = {node: (row, self.depths[node]) for row, (_, own) in enumerate(batch) for node in own}
+            yield torch.nn.utils.rnn.pad_sequence(rows, batch_first=True), places
+
 
 class Reader(Trie):
     """Gives a model's logits after any node. Every sequence is read whole, so any architecture works."""
@@ -80,20 +93,12 @@ class Reader(Trie):
         return logits.masked_fill(support < 0, torch.finfo(logits.dtype).min).log_softmax(-1)
 
     def _logits(self, nodes: Sequence[int], tokens: Tensor | None) -> Tensor:
-        paths = self.cover(nodes)
         found: dict[int, Tensor] = {}
-        size = max(1, _PLAIN_TOKENS // max(len(path) for path, _ in paths))
-        for start in range(0, len(paths), size):
-            batch = paths[start : start + size]
-            # Padding on the right needs no mask: a causal model never looks there.
-            rows = [torch.tensor([self.tokens[node] for node in path]) for path, _ in batch]
-            ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.model.device)
-            places = [(row, node) for row, (_, asked) in enumerate(batch) for node in asked]
+        for ids, places in self.batches(nodes):
             with attention_backends():
-                logits = self.model(input_ids=ids, use_cache=False).logits
-            logits = logits[[row for row, _ in places], [self.depths[node] for _, node in places]]
-            logits = logits if tokens is None else logits[:, tokens]
-            found.update(zip((node for _, node in places), logits.float(), strict=True))
+                logits = self.model(input_ids=ids.to(self.model.device), use_cache=False).logits
+            logits = logits[tuple(zip(*places.values(), strict=True))]
+            found.update(zip(places, (logits if tokens is None else logits[:, tokens]).float(), strict=True))
         return torch.stack([found[node] for node in nodes])
 
 

@@ -37,6 +37,8 @@ class SharedReader(Reader):
         config = self._activations.body.config
         if scaling := getattr(config, "logits_scaling", None):
             logits = logits / scaling
+        if scale := getattr(config, "logit_scale", None):
+            logits = logits * scale
         if cap := getattr(config, "final_logit_softcapping", None):
             logits = (logits / cap).tanh() * cap
         if far := [row for row, node in enumerate(nodes) if self.depths[node] >= self._activations.longest]:
@@ -64,9 +66,10 @@ class _Tape:
     def hidden(self, nodes: Sequence[int]) -> Tensor:
         activations, learning = self._activations, torch.is_grad_enabled()
         if self._has_graph and activations.read < len(activations.tokens):
-            # With a graph, mixers start from the root each time, and play asks for the tips again and again.
+            # Play asks for the tips again and again, and a graph would start from the root each time.
             playing = activations.read or set(nodes).isdisjoint(activations.parents)
-            if not learning or (playing and activations.mixers) or activations.size() > self._limits.backward:
+            wasteful = playing and activations.reads_whole
+            if not learning or wasteful or activations.size() > self._limits.backward:
                 self._drop_graph()
             else:
                 with Attempt() as attempt:
@@ -114,7 +117,7 @@ class _Tape:
         size = 0
         for count, path in enumerate(paths):
             held.update(path)
-            size = size + len(path) if self._activations.mixers else len(held)
+            size = size + len(path) if self._activations.reads_whole else len(held)
             if count and size > self._limits.backward:
                 return count
         return len(paths)
