@@ -20,16 +20,16 @@ def reply(message):
     return CHECK if "amount" in message else '{"action_type": "approve_claim", "confidence": "70%"}'
 
 
-def run(tmp_path, answer, stop_reason="stop", **limits):
+def run(tmp_path, answer, stop_reason="stop", reward=None, status="success", **limits):
     def output(messages, *_):
         said = ModelOutput.from_content("mock", answer(messages[-1].text), stop_reason)
         return said.model_copy(update={"usage": ModelUsage()})  # or the mock would fetch a tokenizer
 
     model = get_model("mockllm/model", custom_outputs=output)
-    task = claims(episodes=8, detail="brief")
+    task = claims(episodes=8, detail="brief", reward=reward)
     (log,) = inspect_eval(task, model, log_dir=str(tmp_path / "logs"), display="none", **limits)
-    assert log.status == "success"
-    return log, {score.name: score.metrics["mean"].value for score in log.results.scores}
+    assert log.status == status
+    return log, log.results and {score.name: score.metrics["mean"].value for score in log.results.scores}
 
 
 def test_inspect_and_eval_give_the_same_figures(tmp_path):
@@ -50,6 +50,19 @@ def test_a_sample_stopped_by_a_limit_is_scored_as_undecided(tmp_path):
 def test_a_cut_off_reply_is_not_played(tmp_path):
     _, means = run(tmp_path, lambda message: '{"action_type": "deny_claim", "confidence": 0.5}', "max_tokens")
     assert means["reward"] == -1.5
+
+
+def odds(outcome):
+    return -9 if outcome.stated is None else outcome.stated / (1 - outcome.stated)
+
+
+def test_a_reward_of_your_own_scores_the_samples_and_its_fault_stops_them(tmp_path):
+    def denying(chance):
+        return lambda message: json.dumps({"action_type": "deny_claim", "probability_payable": chance})
+
+    assert run(tmp_path, denying(0.75), reward=odds)[1]["reward"] == 3
+    log, _ = run(tmp_path, denying(1), reward=odds, status="error")
+    assert "raised ZeroDivisionError" in log.error.message
 
 
 def test_the_manuals_example_finds_the_task_by_name(tmp_path, monkeypatch):
