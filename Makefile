@@ -39,7 +39,7 @@ check-colab:
 # verifiers needs an older openai than claimcourt does, so its test has an environment of its own.
 .venv/.has-verifiers: pyproject.toml Makefile | .venv/.has-train
 	$(PYTHON) -m venv .venv/verifiers
-	.venv/verifiers/bin/pip install --quiet "verifiers==0.4.*" uv json5 platformdirs python-stdnum tomli
+	.venv/verifiers/bin/pip install --quiet "verifiers==0.4.*" "renderers==0.1.*" uv json5 platformdirs python-stdnum tomli
 	.venv/verifiers/bin/pip install --quiet --no-deps --editable .
 	touch $@
 
