@@ -12,7 +12,7 @@ from claimcourt.cli.request import Request, request_fields
 from claimcourt.errors import ClaimcourtError, quoted
 
 _AGENTS = (
-    "reference, blind, rules, random, boosting, playbook, "
+    "reference, blind, greedy, counting, rules, random, boosting, playbook, "
     "hf:NAME_OR_FOLDER, openai:MODEL or py:module:object."
 )
 
@@ -47,7 +47,7 @@ def command(
     timeout: Annotated[float | None, Option(min=0.001, help="openai: seconds to wait for a reply.")] = None,
     retries: Annotated[int | None, Option(min=0, help="openai: further tries at a failed request.")] = None,
     mode: Annotated[
-        str | None, Option(help="hf: menu, notes or free. Default: as it was trained, or else menu.")
+        str | None, Option(help="hf: menu, notes, quotes or free. Default: as it was trained, or menu.")
     ] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     salt: Annotated[str, Option(help="Any text; it gives a private set of claims.")] = "",
