@@ -1,6 +1,7 @@
 """A trie of token sequences, and the plain ways for a model to read it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from typing import Any
 
@@ -141,15 +142,26 @@ def is_faithful(reader: Reader) -> bool:
         tips = [reader.extend(tip, tail) for tip, tail in zip(tips, ([14], [15], [16, 17]), strict=True)]
         return torch.cat([first, reader.log_probs(tips, None)])
 
-    plain = read(Reader(reader.model))
-    try:
-        ours = read(reader)
-    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
-        if is_out_of_memory(error):
-            raise
-        return False
+    with _without_adapter(reader.model):
+        plain = read(Reader(reader.model))
+        try:
+            ours = read(reader)
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            return False
     rounding = 1e-3 if reader.model.dtype == torch.float32 else 0.1
     return bool((ours - plain).std(-1).max() <= rounding * plain.std(-1).min())
+
+
+@contextmanager
+def _without_adapter(model: Any) -> Iterator[None]:
+    """On tokens that it never met, a trained one can magnify bf16's rounding until it looks like a fault."""
+    trained = {weight: weight.requires_grad for weight in model.parameters()}
+    with model.disable_adapter() if hasattr(model, "disable_adapter") else nullcontext():
+        yield
+    for weight, flag in trained.items():  # PEFT marks an adapter as trainable when it turns it back on
+        weight.requires_grad_(flag)
 
 
 def padded(supports: Sequence[Sequence[int] | None], device: torch.device) -> Tensor | None:
