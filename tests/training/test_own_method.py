@@ -3,6 +3,9 @@ import json
 import shlex
 import subprocess
 
+import pytest
+
+from claimcourt import ClaimcourtError
 from claimcourt.training import run
 from tests.cli.commands import claimcourt
 from tests.models import tiny
@@ -36,3 +39,13 @@ def test_the_page_leads_from_a_reward_to_a_table(tmp_path, monkeypatch, fp32):
     assert (
         json.loads((tmp_path / "runs/mine-1/recipe.json").read_text())["own_reward"]["source"] in page[0][1]
     )
+
+
+@pytest.mark.parametrize("claims", ["--detail full", "--task books_easy"])
+@pytest.mark.parametrize("method", ["--reward log", "--grpo beta=0.1", "--scale-rewards"])
+def test_a_method_that_imitation_alone_would_never_use_is_refused(claims, method, tmp_path):
+    with pytest.raises(
+        ClaimcourtError, match=f"{method.split()[0]} would have no effect.*--imitation below 1"
+    ):
+        claimcourt(f"train {claims} {method} --out", tmp_path / "run")
+    assert not (tmp_path / "run").exists()

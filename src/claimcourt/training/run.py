@@ -51,6 +51,7 @@ def train(
         raise ClaimcourtError(
             f"groups and demonstrations must be multiples of the {world.num_processes} processes."
         )
+    _check_method_is_used(recipe)
     if recipe.grpo:  # refused now, and not after the imitation
         from claimcourt.training.config import configure
 
@@ -90,6 +91,21 @@ def train(
             write_task_report(_task_folder(out, number), before[number], after[number])
         write_outputs(out, about, learner.journal, before[0], after[0], _components(schedule))
     return before[0], after[0]
+
+
+def _check_method_is_used(recipe: Recipe) -> None:
+    """Where imitation alone is the default, a run would seem to have learned from a reward it never met."""
+    chosen = {
+        "reward": recipe.reward,
+        "scale-rewards": recipe.scale_rewards,
+        "grpo": recipe.grpo,
+        "advantages": recipe.advantages == "exact",
+    }
+    if recipe.mode in ("notes", "quotes") and recipe.imitation == 1 and any(chosen.values()):
+        raise ClaimcourtError(
+            f"--{next(filter(chosen.get, chosen))} would have no effect, since {recipe.mode} mode learns by "
+            "imitation alone by default; give an --imitation below 1."
+        )
 
 
 def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
