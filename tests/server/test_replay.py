@@ -1,5 +1,6 @@
 """Whole episodes in one request, and the client that plays ahead of its server."""
 
+import numpy as np
 import pytest
 
 from claimcourt import ClaimcourtError
@@ -106,6 +107,15 @@ def test_games_that_a_lost_server_did_not_confirm_are_failures():
     with pytest.raises(ConnectionError):
         kept.extend(dealer.confirmed(played(dealer, 2)))
     assert ["No answer" in game.failure for game in kept] == [True, True]
+
+
+def test_a_numpy_confidence_counts_on_a_server_as_it_does_here(url):
+    dealer = Dealer.of(url)
+    games = dealer.deferred(7), dealer.game(7)
+    for game in games:
+        game.step(APPROVE | {"confidence": np.float32(0.75)})
+    dealer.confirm(games)
+    assert [game.observation.metadata["agent_confidence"] for game in games] == [0.75, 0.75]
 
 
 def test_long_episodes_are_split_between_requests_and_the_longest_go_by_steps(url, posts):

@@ -55,7 +55,13 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
 
 @pytest.mark.parametrize(
     ("architecture", "mode", "layers"),
-    [("llama", "menu", None), ("llama", "menu", 1), ("gemma2", "menu", None), ("qwen2", "free", 1)],
+    [
+        ("llama", "menu", None),
+        ("llama", "menu", 1),
+        ("qwen2", "menu", None),
+        ("gemma2", "menu", None),
+        ("qwen2", "free", 1),
+    ],
 )
 def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, layers, tmp_path):
     shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode, layers)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import urllib3
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 from urllib3.exceptions import HTTPError, LocationValueError, MaxRetryError
 
 from claimcourt.env.catalog import Catalog
@@ -77,6 +78,11 @@ def authorization(token: str | None = None) -> dict[str, str]:
     if not (token.isascii() and token.isprintable()):
         raise ClaimcourtError(f"{TOKEN_VARIABLE} must be one line of ASCII.")
     return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def as_body(message: Mapping[str, Any]) -> bytes:
+    """An episode in this process takes NumPy's numbers, and whatever lies beside the arguments it reads."""
+    return to_json(message, fallback=lambda it: it.item() if isinstance(it, np.generic) else str(it))
 
 
 def read_observation(fields: Mapping[str, Any]) -> Observation:

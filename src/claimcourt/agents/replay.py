@@ -9,10 +9,9 @@ from time import monotonic
 from typing import Any
 
 import urllib3
-from pydantic_core import to_json
 
 from claimcourt.agents.game import Game
-from claimcourt.agents.remote import MAX_BYTES, Remote, ServerLost, read_observation
+from claimcourt.agents.remote import MAX_BYTES, Remote, ServerLost, as_body, read_observation
 from claimcourt.agents.seat import RemoteSeat
 from claimcourt.agents.twin import LineInfo, Transcript
 from claimcourt.env.episode import Episode
@@ -109,7 +108,7 @@ class Replayer:
 
 def _script(game: Game) -> bytes:
     options = game.options.model_dump(exclude_defaults=True)
-    return to_json({"options": options, "actions": [dict(turn.action) for turn in game.turns]})
+    return as_body({"options": options, "actions": [dict(turn.action) for turn in game.turns]})
 
 
 def _transcript(fields: Mapping[str, Any]) -> Transcript:

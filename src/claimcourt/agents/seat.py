@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pydantic_core import to_json
-
-from claimcourt.agents.remote import Remote, ServerLost, read_observation
+from claimcourt.agents.remote import Remote, ServerLost, as_body, read_observation
 from claimcourt.agents.twin import LineInfo
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
@@ -46,7 +44,7 @@ class RemoteSeat:
             self._remote.post(f"/close?session_id={self._session_id}", None, **_CLOSING)
 
     def _play(self, path: str, fields: dict[str, Any]) -> Observation:
-        return self._remote.ask(path, to_json(fields | {"session_id": self._session_id}), self._read)
+        return self._remote.ask(path, as_body(fields | {"session_id": self._session_id}), self._read)
 
     def _read(self, reply: Mapping[str, Any]) -> Observation:
         observation = read_observation(reply["observation"])

@@ -105,7 +105,7 @@ def ways(run: Run) -> dict[str, Subset]:
 
 
 def _has_every_way(run: Run) -> NDArray[np.bool_]:
-    return ~np.isnan([_asked(run, way) for way in (STATED, *_other_ways(run))]).any(axis=0)
+    return np.asarray(~np.isnan([_asked(run, way) for way in (STATED, *_other_ways(run))]).any(axis=0))
 
 
 def _other_ways(run: Run) -> list[str]:
