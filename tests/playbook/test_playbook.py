@@ -6,6 +6,7 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from claimcourt.errors import ClaimcourtError
@@ -13,6 +14,8 @@ from claimcourt.lines.table.line import TableLine
 from claimcourt.playbook.fit import fit
 from claimcourt.playbook.folder import read_playbook
 from claimcourt.playbook.triage import triage
+from claimcourt.playbook.trial import Trial
+from claimcourt.tables.certify import most_lost
 from tests.cli.commands import claimcourt
 from tests.tables.tables import CASES, imported, save
 
@@ -138,6 +141,42 @@ def test_a_batch_unlike_the_certified_claims_approves_nothing(folder, tmp_path, 
     assert new.unlike == named and {row["decision"] for row in rows} == {"review"}
 
 
+def test_a_few_waiting_claims_do_not_hide_drift_in_the_answers_of_the_rest(folder, tmp_path):
+    waiting = [row | {"Amount": "$3,000.00", "Listed": "", "Score": ""} for row in NEW[:3]]
+    new, _ = routed(folder, tmp_path / "like", [*waiting, *NEW[3:]])
+    assert new.approve and sum(new.checks.values()) == 3 and not new.unlike
+    new, _ = routed(folder, tmp_path / "out", [*waiting, *(r | {"Score": r["Score"] - 2} for r in NEW[3:])])
+    assert (new.unlike, new.approve) == (("Score",), 0)
+
+
+def test_an_amount_of_0_or_less_is_not_taken_for_a_claim_that_is_free_to_pay(folder, tmp_path):
+    odd = [NEW[0] | {"Amount": amount} for amount in ("-$9,000.00", "$0.00", "$1.00")]
+    _, rows = routed(folder, tmp_path / "out", [*odd, *NEW])
+    assert [row["decision"] for row in rows[:3]] == ["review", "review", "approve"]
+    assert "'Amount' is 0 or less" in rows[0]["note"]
+
+
+def test_decisions_are_read_back_as_their_claims_were_typed(tmp_path):
+    def table(rows):
+        return [
+            {"Amount": row["Amount"], "+/- test": {"Y": "+ve", "N": "-ve"}[row["Listed"]], "Note": ""}
+            | {"Outcome": row["Outcome"]}
+            for row in rows
+        ]
+
+    imported(tmp_path, table(claims(1_000, 0)))
+    (tmp_path / "task/spec.toml").write_text(
+        'format = 2\namount = "Amount"\nintake = ["Amount", "+/- test"]\nchecks = {}\n'
+        "money = { review = 400, checks = {} }"
+    )
+    fit(tmp_path / "task", tmp_path / "book")
+    new, first = routed(tmp_path, tmp_path / "first", table(claims(50, 1)))
+    assert new.approve and {row["'+/- test"] for row in first} == {"'+ve", "'-ve"}
+    signed = [row | {"Seen by": "AB"} for row in first]
+    _, second = routed(tmp_path, tmp_path / "second", signed)
+    assert second == signed
+
+
 def test_groups_are_reported_on_without_being_used(folder):
     playbook, model = read_playbook(folder / "book")
     sex, age = playbook.groups
@@ -199,11 +238,44 @@ def test_a_chosen_limit_raises_the_bar_and_replaces_only_a_playbook_of_the_same_
         fit(other.folder, tmp_path / "book")
 
 
+def test_a_list_so_long_that_it_takes_approved_claims_says_so(folder, tmp_path):
+    playbook = fit(folder / "task", tmp_path, capacity="100%")
+    assert f"also takes {playbook.certificate.approved:,} test claims" in playbook.notes[-1]
+
+
 def test_nine_frauds_certify_nothing(tmp_path):
     _, line = imported(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"])
     assert "to learn from" in fit(line.folder, tmp_path / "book").notes[0]
     result = triage(tmp_path / "book", tmp_path / "out", claims=CASES / "rare_fraud_new.csv")
     assert (result.threshold, result.new_claims.approve) == (None, 0)
+
+
+def test_approvals_that_merely_met_no_fraud_are_not_proved_cheaper_than_reviews(tmp_path):
+    """One claim in 100 is unpayable, whatever its facts, and so a small claim may or may not be worth 100."""
+    dice = random.Random(0)
+    rows = [
+        {"Amount": f"${dice.lognormvariate(9.6, 0.8):.2f}", "Age": dice.randrange(20, 80)}
+        | {"Outcome": "Denied" if dice.random() < 0.01 else "Paid"}
+        for _ in range(1_000)
+    ]
+    _, line = imported(tmp_path, rows)
+    (line.folder / "spec.toml").write_text(
+        'format = 2\namount = "Amount"\nintake = ["Amount", "Age"]\nchecks = {}\n'
+        "money = { review = 100, checks = {} }"
+    )
+    playbook = fit(line.folder, tmp_path / "book")
+    trial = Trial(read_playbook(tmp_path / "book")[1].policy, line.distinct("test"))
+    assert trial.approved(0.0).sum() > 40 and trial.payable[trial.approved(0.0)].all()
+    assert playbook.certificate.threshold is None and playbook.saved["reviewing_everything"].low < 0
+
+
+@pytest.mark.parametrize(("count", "spread"), [(50, 0.8), (1_000, 1.5), (3_000, 0)])
+def test_the_limit_on_losses_holds_as_often_as_promised(count, spread):
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(-(spread**2) / 2, spread, (300, count))
+    limits = np.array([most_lost(some, rng.random(count) < 0.01) for some in amounts])
+    assert (limits < 0.01 * count).mean() <= 0.05
+    assert most_lost(np.ones(count), np.zeros(count, bool)) == pytest.approx(-np.log(0.05))
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,12 @@ from claimcourt.playbook import folder
 from claimcourt.playbook.folder import Model, Playbook
 from claimcourt.playbook.groups import grouping
 from claimcourt.playbook.page import page
-from claimcourt.playbook.ranking import Ranking, at_stake, read_capacity
+from claimcourt.playbook.ranking import Ranking, at_stake, by_expected_loss, listed, read_capacity
 from claimcourt.playbook.reasons import fact_name
 from claimcourt.playbook.sketch import sketch
-from claimcourt.playbook.trial import APPROVE, REFER, Trial, estimate
+from claimcourt.playbook.trial import APPROVE, Trial, estimate
 from claimcourt.policy.fitting import Fitted, fit_policy
+from claimcourt.policy.stored import Flags
 from claimcourt.policy.strategies import Fixed
 from claimcourt.tables import certify, limits
 from claimcourt.tables.certificate import Certificate, counted
@@ -72,14 +73,14 @@ def fit(
         limit_chosen=limit is not None,
         cost=estimate(cost),
         checks_a_claim=float((trial.played.route.steps >= 0).sum(axis=1).mean()),
-        saved=_saved(trial, cost, fitted, None if certificate.threshold is None else limit),
+        saved=_saved(trial, threshold, fitted, None if certificate.threshold is None else limit),
         fixed_set=tuple(list(line.spec.checks)[check] for check in fixed.checks),
         checks=trial.checks(),
         facts=dict(sorted(facts.items(), key=lambda fact: -fact[1])),
         tree=sketch(trial, approved),
         capacity=None if share is None else ranking.at(share),
         groups=[grouping(members[name], name in line.spec.shown, approved, trial.payable) for name in groups],
-        notes=list(_notes(line, train, fitted)),
+        notes=[*_notes(line, train, fitted), *_note_on_list(trial, approved, share)],
     )
     model = Model(policy=policy, past=Past.of(line, trial.played.route.steps), ranking=ranking)
     folder.write(out, playbook, model, page(playbook, ranking))
@@ -99,15 +100,28 @@ def _certificate(trial: Trial, line: TableLine, limit: float | None) -> Certific
     return counted(claims, line, limit, threshold, agent="playbook", by_cost=True, unplayed=0)
 
 
-def _saved(trial: Trial, cost: np.ndarray, fitted: Fitted, limit: float | None) -> dict[str, Metric]:
+def _saved(trial: Trial, threshold: float, fitted: Fitted, limit: float | None) -> dict[str, Metric]:
     """Each rival is held to the same `limit` as the playbook."""
-    rivals = {"paying_everything": trial.always(APPROVE), "reviewing_everything": trial.always(REFER)}
+    cost = trial.cost(threshold)
+    saved = {
+        "paying_everything": estimate(trial.always(APPROVE) - cost),
+        "reviewing_everything": trial.saved_on_reviews(threshold),
+    }
     for name, policy in fitted.baselines.items() if trial.costs.checks else ():
         if name == "best_fixed_set" and policy.strategy is trial.policy.strategy:
             continue
         rival = Trial(policy, trial.rows)
-        rivals[name] = rival.cost(0.0 if limit is None else rival.certified(limit))
-    return {name: estimate(theirs - cost) for name, theirs in rivals.items()}
+        saved[name] = estimate(rival.cost(0.0 if limit is None else rival.certified(limit)) - cost)
+    return saved
+
+
+def _note_on_list(trial: Trial, approved: Flags, share: float | None) -> Iterator[str]:
+    order = by_expected_loss(trial.stated, at_stake(trial.policy, trial.rows))
+    if share and (taken := approved[order[: listed(share, len(order))]].sum()):
+        yield (
+            f"The referral list also takes {taken:,} test claims that the playbook would approve. "
+            "The certificate, the savings and the groups count them as approved."
+        )
 
 
 def _notes(line: TableLine, train: pl.DataFrame, fitted: Fitted) -> Iterator[str]:

@@ -23,6 +23,8 @@ from claimcourt.tables.sheet import Hints
 
 _UNASKED = "the check {}, which the playbook did not ask for, speaks against it"
 _LISTED = "it is on the referral list"
+_STRAGGLERS = 0.05
+"""So many claims may wait for an earlier check, and the answers of the rest are still tested for drift."""
 
 
 def triage(
@@ -95,10 +97,11 @@ def drifted(model: Model, ranges: list[Ints], route: Route, answered: Flags) -> 
     """The columns in which some claims are unlike the certified ones, given their range in each profile.
 
     Unless a check is answered on every claim, it was bought on chosen ones. It is then compared on the claims
-    that were asked for it, at the steps that the whole batch has passed.
+    that were asked for it, at the steps that nearly the whole batch has passed.
     """
     spec, waiting = model.policy.spec, route.wanted != STOP
-    passed = int((route.steps[waiting] >= 0).sum(axis=1).min(initial=len(spec.checks)))
+    reached = np.where(waiting, (route.steps >= 0).sum(axis=1), len(spec.checks))
+    passed = int(np.sort(reached)[int(_STRAGGLERS * len(reached))])
     bought = dict(zip(spec.checks, ((route.steps >= 0) & (route.steps < passed)).T, strict=True))
     chosen = {check for check, has in zip(spec.checks, answered.T, strict=True) if not has.all()}
     compared: list[tuple[Profile, Ints, int | None]] = []

@@ -39,14 +39,25 @@ class Trial:
 
     def certified(self, limit: float | None) -> float | None:
         """The threshold that keeps to a limit. With no limit, all the policy's approvals stand, provided
-        that they cost less than reviewing those claims, beyond the interval."""
+        that they cost less than reviewing those claims, even at the upper limit of their losses."""
         if limit is not None:
             return certify.certify(self.approving, self.payable, limit)
         approved = self.approved(0.0)
         if approved.sum() < certify.TELLING:
             return None
-        gain = estimate((self.always(REFER) - self.always(APPROVE))[approved])
-        return 0.0 if gain.low is not None and gain.low > 0 else None
+        lost = certify.most_lost(self.amounts[approved], ~self.payable[approved])
+        return 0.0 if lost < self.always(REFER)[approved].sum() else None
+
+    def saved_on_reviews(self, threshold: float) -> Metric:
+        """Against reviewing every claim. Its low end allows for losses that these claims happened to lack."""
+        saved, approved = estimate(self.always(REFER) - self.cost(threshold)), self.approved(threshold)
+        if saved.low is None or not self.costs.review:
+            return saved
+        amounts, unpayable = self.amounts[approved], ~self.payable[approved]
+        unseen = (
+            certify.most_lost(amounts, unpayable, (1 + certify.CONFIDENCE) / 2) - amounts[unpayable].sum()
+        )
+        return saved.model_copy(update={"low": min(saved.low, float(saved.value - unseen / len(approved)))})
 
     def approved(self, threshold: float | None) -> Flags:
         return self.approving > (1.0 if threshold is None else threshold)

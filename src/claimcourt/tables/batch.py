@@ -1,6 +1,7 @@
 """A table of new claims: read as the import read the past ones, and written back as it came."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,10 @@ _FORMULA, _HARMLESS = r"^\s*[=+\-@]|^[\t\r]", r"^\s*[-+][\d.,]*\s*$"
 class Batch:
     def __init__(self, path: Path, spec: Spec, past: Past, hints: Hints) -> None:
         sheet = read_sheet(path, spec.shown, hints)
-        theirs = {folded(name): name for name in sheet.cells.columns}
+        cells = sheet.cells
+        if _earlier(cells, ("probability", "decision")):
+            cells = _by_text(cells, _as_typed)
+        theirs = {folded(name): name for name in cells.columns}
         if missing := [name for name in spec.shown if folded(name) not in theirs]:
             raise ClaimcourtError(
                 f"{path} lacks {', '.join(map(quoted, missing))}, which the agent was certified with; "
@@ -34,8 +38,8 @@ class Batch:
                 f"{path} lacks {quoted(spec.amount)}, by which huge claims are sent to review; "
                 f"add it, or change the amount in the table's {SPEC}."
             )
-        self.past, self.cells, self.notes = past, sheet.cells, sheet.notes
-        self.typed = pl.DataFrame({name: sheet.cells[theirs[folded(name)]] for name in spec.used})
+        self.past, self.cells, self.notes = past, cells, sheet.notes
+        self.typed = pl.DataFrame({name: cells[theirs[folded(name)]] for name in spec.used})
         """The cells that the spec uses, under its names."""
         known = {name: experience.column for name, experience in past.columns.items()}
         usual = [sheet.usual_mark, *past.styles]
@@ -56,9 +60,7 @@ class Batch:
 
     def with_routes(self, routed: pl.DataFrame) -> pl.DataFrame:
         """Every row as it was typed, then its route. The routes of an earlier triage make way."""
-        is_repeat = self.cells.columns[-routed.width :] == routed.columns
-        cells = self.cells.drop(routed.columns) if is_repeat else self.cells
-        columns = [*cells, *routed]
+        columns = [*self.cells.drop(_earlier(self.cells, routed.columns)), *routed]
         return pl.DataFrame(dict(zip(unique_names(c.name for c in columns), columns, strict=True)))
 
 
@@ -68,11 +70,31 @@ def doubt_of_drift(columns: list[str]) -> str:
 
 def as_csv(table: pl.DataFrame) -> bytes:
     """One that a spreadsheet opens safely."""
-    columns = [_as_text(column) if column.dtype == pl.String else column for column in table]
-    names = _as_text(pl.Series(table.columns))
-    return pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv().encode("utf-8-sig")
+    return _by_text(table, _as_text).write_csv().encode("utf-8-sig")
+
+
+def _earlier(cells: pl.DataFrame, routes: Sequence[str]) -> list[str]:
+    """The last columns in a row that have these names, each with any number that made it unique."""
+    plain = [re.sub(r" \(\d+\)$", "", name) for name in cells.columns]
+    starts = [at for at in range(cells.width) if plain[at : at + len(routes)] == list(routes)]
+    return cells.columns[starts[-1] :][: len(routes)] if starts else []
+
+
+def _by_text(table: pl.DataFrame, change: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """With every name and every text changed."""
+    columns = [change(column) if column.dtype == pl.String else column for column in table]
+    return pl.DataFrame(dict(zip(unique_names(change(pl.Series(table.columns))), columns, strict=True)))
+
+
+def _runs(cells: pl.Series) -> pl.Series:
+    return cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
-    runs = cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)
-    return ("'" + cells).zip_with(runs, cells).replace("", None)
+    return ("'" + cells).zip_with(_runs(cells), cells).replace("", None)
+
+
+def _as_typed(cells: pl.Series) -> pl.Series:
+    """Without the mark that `_as_text` gave a cell such as `-ve`."""
+    bare = cells.str.strip_prefix("'")
+    return bare.zip_with(_runs(bare), cells)

@@ -12,7 +12,7 @@ import numpy as np
 from mapie.risk_control.fwer_control import control_fwer
 from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from numpy.typing import NDArray
-from scipy.stats import beta, binom, nbinom
+from scipy.stats import beta, binom, gamma, nbinom
 
 from claimcourt.world.world import Floats
 
@@ -43,6 +43,16 @@ def bound(approved: int, errors: int) -> float:
     """Clopper and Pearson's upper limit on the unpayable share, for a rule that was fixed beforehand."""
     exact = beta.ppf(CONFIDENCE, errors + 1, approved - errors) if errors < approved else 1.0
     return math.ceil(exact * 10_000) / 10_000
+
+
+def most_lost(amounts: Floats, unpayable: Flags, confidence: float = CONFIDENCE) -> float:
+    """An upper limit on what paying so many claims like these loses: Fay and Feuer's gamma interval.
+
+    The spread of the losses is no guide when few were seen, so it allows for one more, on the largest claim.
+    """
+    losses = np.append(amounts[unpayable], amounts.max(initial=0))
+    total, variance = losses.sum(), losses @ losses
+    return float(gamma.ppf(confidence, total**2 / variance, scale=variance / total)) if total else 0.0
 
 
 def lowest_error(stated: Floats, payable: Flags) -> float | None:

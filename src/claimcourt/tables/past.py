@@ -20,6 +20,7 @@ class Experience(BaseModel):
     column: Column
     ever_empty: bool
     is_money: bool
+    least: float | None = None
     most: float | None = None
     values: tuple[str, ...] | None = None
     """All that it may hold, where an ordinary claim hardly ever brings a new one."""
@@ -29,7 +30,7 @@ class Experience(BaseModel):
         is_money = is_amount or may_be_money(cells.name, column)
         found = cls(column=column, ever_empty=cells.has_nulls(), is_money=is_money)
         if column.kind == "number":
-            found.most = cells.to_frame().max().item()
+            found.least, found.most = cells.to_frame().min().item(), cells.to_frame().max().item()
         # The share of values seen only once is the chance that an ordinary claim brings a new one.
         if column.kind == "text" and category(cells).is_unique().sum() <= _NEVER * len(cells):
             found.values = tuple(category(cells).drop_nulls().unique().sort())
@@ -45,7 +46,7 @@ class Experience(BaseModel):
             .then(pl.lit(f"{name} is empty, as it never was in past claims"))
         )
         if self.most is not None:
-            return doubt.otherwise(beyond(values, self.most, self.is_money))
+            return doubt.otherwise(beyond(values, self.least, self.most, self.is_money))
         if self.values is not None:
             unheard = ~category(values).is_in(pl.Series(self.values, dtype=pl.String).implode())
             return doubt.when(unheard).then(pl.lit(f"{name} has a value that no past claim had"))
