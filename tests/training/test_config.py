@@ -33,6 +33,18 @@ def test_a_run_resumes_with_its_own_optimizer_and_the_policy_that_its_kl_term_be
     assert weights(tmp_path / "broken").allclose(weights(tmp_path / "unbroken"), atol=1e-5)
 
 
+def test_exact_advantages_are_the_default_where_they_apply_and_no_option_of_grpo_is_given():
+    assert (Recipe(detail="brief").advantages, Recipe(detail="brief").temperature) == ("exact", 0)
+    for given in (
+        {"reward": "expected"},
+        {"generations": 4},
+        {"mode": "free"},
+        {"tasks": ["split_liability"]},
+    ):
+        recipe = Recipe(detail="brief", **given)
+        assert (recipe.advantages, recipe.grpo_rate) == ("group", 1e-4)
+
+
 def test_a_chosen_schedule_runs_over_the_budget(tmp_path):
     recipe = Recipe(grpo={"lr_scheduler_type": "cosine", "warmup_steps": 10})
     config = configure(recipe, 16, 128, output_dir=str(tmp_path))

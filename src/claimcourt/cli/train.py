@@ -44,7 +44,11 @@ def command(
         str | None, Option(help="GRPO's reward: a scheme, or py:module:function. Default: expected.")
     ] = None,
     advantages: Annotated[
-        str | None, Option(help="group compares sampled episodes; exact uses the price of every move.")
+        str | None,
+        Option(
+            help="exact prices every move (the default in brief); group is plain GRPO, which any of its "
+            "options selects."
+        ),
     ] = None,
     book: Annotated[str | None, Option(metavar="FILE", help="A book with your own rates.")] = None,
     curriculum: Annotated[

@@ -19,6 +19,8 @@ READING = {"episodes": 14_400, "layers": None, "imitation": 1.0, "imitation_rate
 """The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
 EXACT = {"temperature": 0.0, "grpo_rate": 2e-3}
 """The defaults of exact advantages. Every move has its price, so nothing is gained by trying one."""
+OF_GRPO = ("reward", "scale_rewards", "groups", "generations", "temperature", "grpo_rate", "grpo")
+"""Whoever sets one of these means plain GRPO, unless they also name the advantages."""
 QUOTING = {"layers": None, "imitation": 1.0, "demonstrations": 4, "imitation_rate": 2e-3}
 """The defaults of quotes mode, where a demonstration is a whole book."""
 BOOKS = {"books_easy": 3600, "books_medium": 6400, "books_hard": 6400}
@@ -95,6 +97,9 @@ class Recipe(BaseModel):
             defaults.setdefault("mode", "notes")
         if (defaults | given).get("mode") == "notes":
             defaults |= READING
+        in_brief = chosen.get("detail", "brief") == "brief" and chosen.get("mode", "menu") == "menu"
+        if in_brief and not any(map(given.get, OF_GRPO)) and _can_be_read(tasks):
+            defaults["advantages"] = "exact"
         if (defaults | given).get("advantages") == "exact":
             defaults |= EXACT
         if given.get("minutes") is not None:
