@@ -1,51 +1,83 @@
-"""What GRPO does to calibration under each reward, from one deliberately short imitation.
+"""What each way of training does to skill and calibration, from one short imitation, on three seeds.
 
-    python benchmarks/overconfidence.py [--out runs/overconfidence]
+    python benchmarks/overconfidence.py [--methods NAME ...] [--seeds 1 2 3] [--out runs/overconfidence]
 
-Writes a training run for each reward and `overconfidence.png`. It resumes where it stopped.
+It resumes where it stopped. The table, the picture and the report are of every run that has finished.
 """
 
 import argparse
 import json
 from pathlib import Path
+from statistics import fmean
 
+from claimcourt.evaluation.rescore import rescore
+from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training.plots import BLUE, GREY, ORANGE, new_axes
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
 
-ARMS = {
-    "right or wrong": {"reward": "accuracy", "scale_rewards": True},
-    "training, scaled": {"reward": "training", "scale_rewards": True},
-    "proper, scaled": {"reward": "proper", "scale_rewards": True},
-    "proper, unscaled": {"reward": "proper"},
-    "expected, unscaled": {"reward": "expected"},
+START = {"model": CPU_MODEL, "episodes": 1200, "imitation": 1}
+GRPO = {"advantages": "group", "episodes": 5120, "groups": 32, "grpo_rate": 4e-4}
+METHODS = {
+    "accuracy-scaled": GRPO | {"reward": "accuracy", "scale_rewards": True},
+    "rlcr-scaled": GRPO | {"reward": "rlcr", "scale_rewards": True},
+    "proper-scaled": GRPO | {"reward": "proper", "scale_rewards": True},
+    "rlcr": GRPO | {"reward": "rlcr"},
+    "proper": GRPO | {"reward": "proper"},
+    "expected": GRPO | {"reward": "expected"},
+    "exact-short": {
+        "advantages": "exact",
+        "episodes": 512,
+        "groups": 32,
+        "generations": 4,
+        "grpo_rate": 6e-4,
+    },
+    "exact-long": {"advantages": "exact", "episodes": 3200},
 }
-GRPO = {"episodes": 10_240, "imitation": 0, "groups": 32, "grpo_rate": 4e-4, "seed": 1}
-PANELS = {"skill": "skill", "posterior_gap": "posterior gap", "ece": "ECE", "high": "share stated HIGH"}
+CLAIMS = 400
+METRICS = {"skill": "skill", "posterior_gap": "posterior gap", "ece": "ECE"}
 
 
-def measure(recipe, folder):
-    _, after = train(recipe, folder)
-    episodes = map(json.loads, (folder / "after" / "episodes.jsonl").read_text().splitlines())
-    high = [episode["label"] == "HIGH" for episode in episodes]
-    share = sum(high) / len(high)
-    margin = 1.96 * (share * (1 - share) / len(high)) ** 0.5
-    found = {name: (metric.value, metric.low, metric.high) for name, metric in after.metrics.items()}
-    return found | {"high": (share, share - margin, share + margin)}
+def measure(out, name, method, settings):
+    """A run's own evaluations are kept tiny, since each would play the same start again."""
+    if not (out / "test" / name / "summary.json").exists():
+        train(Recipe(detail="brief", eval_episodes=8, **settings), out / "train" / name, batch=256)
+        agent = Settings.of(f"hf:{out / 'train' / name}", episodes=CLAIMS, label=method)
+        evaluate(agent.load_agent, agent, out / "test" / name)
 
 
-def plot(results, path):
-    figure, panels = new_axes(3.0, len(PANELS))
-    colours = [GREY, *[ORANGE] * (len(ARMS) - 1), BLUE]
-    for axes, (name, title) in zip(panels, PANELS.items(), strict=True):
-        axes.axvline(results["the start"][name][0], color=GREY, linewidth=0.8, linestyle="--")
-        for row, (result, colour) in enumerate(zip(results.values(), colours, strict=True)):
-            value, low, high = result[name]
-            axes.plot([low, high], [row, row], color=colour)
-            axes.plot(value, row, "o", color=colour)
+def cpu_seconds(out, member):
+    summary = out / "train" / Path(member.folders[0]).name / "training_summary.json"
+    return sum(update["cpu_seconds"] for update in json.loads(summary.read_text())["updates"])
+
+
+def share_high(member):
+    lines = Path(member.folders[0], "episodes.jsonl").read_text().splitlines()
+    return fmean(json.loads(line)["label"] == "HIGH" for line in lines)
+
+
+def table(out, comparison):
+    print(f"| method | seeds | CPU seconds | {' | '.join(METRICS.values())} | stated HIGH |\n{'|---' * 7}|")
+    for method, metrics in comparison.runs.items():
+        members = comparison.members[method]
+        cells = [f"{m.value:.3f} ({m.low:.3f} to {m.high:.3f})" for m in map(metrics.get, METRICS)]
+        seconds, high = fmean(cpu_seconds(out, each) for each in members), fmean(map(share_high, members))
+        print(f"| {method} | {len(members)} | {seconds:.0f} | {' | '.join(cells)} | {high:.0%} |")
+
+
+def plot(comparison, path):
+    figure, panels = new_axes(1.2 + 0.3 * len(comparison.runs), len(METRICS))
+    for axes, (name, title) in zip(panels, METRICS.items(), strict=True):
+        for row, (method, members) in enumerate(comparison.members.items()):
+            colour = {"exact": BLUE, "group": ORANGE}.get(METHODS.get(method, {}).get("advantages"), GREY)
+            values = [member.metrics[name].value for member in members]
+            axes.plot(values, [row] * len(values), "o", color=colour, alpha=0.6)
+            if not row:
+                axes.axvline(values[0], color=GREY, linewidth=0.8, linestyle="--")
         axes.set_title(title, fontsize=10)
-    panels[0].set_yticks(range(len(results)), list(results))
+    panels[0].set_yticks(range(len(comparison.runs)), list(comparison.runs))
     panels[0].invert_yaxis()
+    figure.supxlabel("one dot for each seed", fontsize=9)
     figure.savefig(path, dpi=130)
 
 
@@ -53,21 +85,19 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS, metavar="NAME")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--out", type=Path, default=Path("runs/overconfidence"))
-    out = parser.parse_args().out
-    shared = {"detail": "brief", "eval_episodes": 1000}
-    results = {
-        "the start": measure(Recipe(model=CPU_MODEL, episodes=800, imitation=1, **shared), out / "start")
-    }
-    for name, arm in ARMS.items():
-        recipe = Recipe(model=str(out / "start"), **GRPO, **shared, **arm)
-        results[name] = measure(recipe, out / name.replace(",", "").replace(" ", "-"))
-    print(f"| reward | {' | '.join(PANELS.values())} |")
-    for name, result in results.items():
-        print(
-            f"| {name} | " + " | ".join("{:.3f} ({:.3f} to {:.3f})".format(*result[m]) for m in PANELS) + " |"
-        )
-    plot(results, out / "overconfidence.png")
+    args = parser.parse_args()
+    out, onward = args.out, {"model": str(args.out / "train/start"), "imitation": 0}
+    measure(out, "start", "the start", START)
+    for seed in args.seeds:
+        for method in args.methods:
+            measure(out, f"{method}-{seed}", method, METHODS[method] | onward | {"seed": seed})
+    finished = [path for method in METHODS for path in sorted(out.glob(f"test/{method}-[0-9]*/summary.json"))]
+    comparison, _ = rescore([out / "test/start", *(path.parent for path in finished)], out / "report")
+    table(out, comparison)
+    plot(comparison, out / "overconfidence.png")
 
 
 if __name__ == "__main__":
