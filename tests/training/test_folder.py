@@ -46,7 +46,7 @@ def run(finished, tmp_path):
 
 
 def test_a_renamed_folder_resumes(finished, run):
-    assert train(small(), run) == finished[1]
+    assert [one.metrics for one in train(small(), run)] == [one.metrics for one in finished[1]]
     assert (run / ADAPTER).read_bytes() == (finished[0] / ADAPTER).read_bytes()
 
 

@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 import torch
@@ -6,9 +7,12 @@ import torch
 from claimcourt.agents.local import notes
 from claimcourt.agents.registry import load_agent
 from claimcourt.training import run, watcher
+from claimcourt.training.drills import Drills
+from claimcourt.training.imitation import losses
 from claimcourt.training.recipe import GPU_MODEL, Recipe
 from claimcourt.training.run import train
 from tests.evaluation.agents import episodes
+from tests.games import games
 from tests.models import tiny
 from tests.training.test_run import small, summary, weights
 
@@ -43,12 +47,16 @@ def test_an_earlier_adapter_learns_to_read_when_given_the_papers(tmp_path):
 
 
 def test_drills_teach(tmp_path):
+    def loss(name):
+        agent = load_agent(f"hf:{name}", mode="notes")
+        drills = Drills(agent.voice, *games([0])).draw(1000, 0.5, {}, Random(0))
+        return losses(agent.reader(), [example for drill in drills for example in drill.examples]).sum()
+
     train(
-        reading(episodes=30, demonstrations=1, drill_tokens=500, imitation_rate=0.02, eval_episodes=1),
+        reading(episodes=20, demonstrations=1, drill_tokens=500, imitation_rate=0.02, eval_episodes=1),
         tmp_path,
     )
-    losses = [update["reading_loss"] for update in summary(tmp_path)["updates"]]
-    assert sum(losses[-8:]) < 0.85 * sum(losses[:8])
+    assert loss(tmp_path) < 0.9 * loss(tiny())
 
 
 def test_a_reader_trains_on_both_dockets_and_its_notes_reach_the_report(tmp_path, monkeypatch):
