@@ -76,10 +76,10 @@ def test_a_damaged_checkpoint_gets_a_sentence_and_nothing_is_lost(run, damage):
 
 
 def test_a_setting_newer_than_the_run_counts_as_its_default(run):
-    edit(run, lambda held: held["recipe"].pop("temperature"))
+    edit(run, lambda held: held["recipe"].pop("curriculum"))
     check_free(run, about())
-    with pytest.raises(ClaimcourtError, match=r"temperature \(0.5, not 0.7\)"):
-        check_free(run, about(temperature=0.7))
+    with pytest.raises(ClaimcourtError, match=r"curriculum \([Ff]alse, not [Tt]rue\)"):
+        check_free(run, about(curriculum=True))
 
 
 def test_a_run_with_a_setting_of_a_later_release_is_refused(run):
