@@ -80,11 +80,8 @@ class Drills:
     def comparing(self, finding: str, progress: float, rng: Random) -> list[Example]:
         """One claim at every level of a finding, so that only what matters differs."""
         voice, line, world = self._voice, self._line, self._world
-        seed, support, position = (
-            rng.getrandbits(53),
-            voice.levels(line, world, finding),
-            world.positions[finding],
-        )
+        support, position = voice.levels(line, world, finding), world.positions[finding]
+        seed = rng.getrandbits(53)
         varied, examples = world.variations(self._any_findings(progress, rng), [position]), []
         for token, findings, share in zip(support, varied, self._shares(position, progress), strict=True):
             case = line.variant(self._options, seed, findings)
