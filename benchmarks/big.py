@@ -31,14 +31,14 @@ registry = ["Identity mismatch", "Unregistered provider", "Shared broker", "Evas
 
 def book(path: Path, checks: int = 14) -> Path:
     """With every cause and finding that a book may have. Fourteen checks make 19 million states."""
-    dice, payable = random.Random(0), [cause % 2 == 0 for cause in range(MAX_CAUSES)]
+    rng, payable = random.Random(0), [cause % 2 == 0 for cause in range(MAX_CAUSES)]
     rows = ["format = 1", 'line = "big"']
     rows += [
         f"causes.c{i} = {{ prior = {1 / MAX_CAUSES}, payable = {str(p).lower()} }}"
         for i, p in enumerate(payable)
     ]
     for i in range(MAX_FINDINGS):
-        rates = [round(dice.uniform(0.05, 0.5 if p else 0.9), 2) for p in payable]
+        rates = [round(rng.uniform(0.05, 0.5 if p else 0.9), 2) for p in payable]
         rows.append(f"findings.f{i} = {{ rates = {rates}, items = {[f'k{i}'] * (i < checks)} }}")
     rows += [f"checks.k{i} = {{ cost = 0.02, opens = ['k{i}'] }}" for i in range(checks)]
     rows += [

@@ -46,14 +46,14 @@ def multiples(architecture, mode, tokenizer):
     schedule = Schedule(recipe)
 
     def deal(slot, member):
-        return Rollout(schedule.deal(0, slot), agent.voice, schedule.dice(0, slot, member))
+        return Rollout(schedule.deal(0, slot), agent.codec, schedule.rng(0, slot, member))
 
     def multiple(rollouts):
         return max(read.values()) / sum(len(rollout.ids) for rollout in rollouts)
 
     read.clear()
     with torch.no_grad():
-        played = list(play(agent.reader(), [deal(slot, 0) for slot in range(4)], 1.0))
+        played = list(play(agent.engine(), [deal(slot, 0) for slot in range(4)], 1.0))
     playing = multiple(played)
     plain = sum(place for rollout in played for place in rollout.chosen) / sum(len(r.ids) for r in played)
     with TemporaryDirectory() as scratch:

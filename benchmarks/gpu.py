@@ -25,11 +25,11 @@ from training import race
 from transformers import AutoModelForCausalLM, Qwen2Config, Qwen2Tokenizer, logging
 
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.codec import MenuCodec
 from claimcourt.agents.local.device import best_device, best_dtype
+from claimcourt.agents.local.engine import Engine
+from claimcourt.agents.local.engine_factory import EngineFactory
 from claimcourt.agents.local.memory import Attempt
-from claimcourt.agents.local.reader import Reader
-from claimcourt.agents.local.readers import Readers
-from claimcourt.agents.local.voices import MenuVoice
 from claimcourt.training import adapter, imitation
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
@@ -64,31 +64,31 @@ def parity(folder):
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in weights:
         torch.nn.init.normal_(weight, std=0.02)
-    schedule, voice = Schedule(Recipe(detail="full", mode="menu")), MenuVoice(tokenizer)
-    examples = [imitation.demonstrate(schedule.deal(0, n), voice, teacher, Random(n)) for n in range(4)]
+    schedule, codec = Schedule(Recipe(detail="full", mode="menu")), MenuCodec(tokenizer)
+    examples = [imitation.demonstrate(schedule.deal(0, n), codec, teacher, Random(n)) for n in range(4)]
 
-    def gradient(reader, examples):
-        loss = imitation.losses(reader, examples).sum()
+    def gradient(engine, examples):
+        loss = imitation.losses(engine, examples).sum()
         return torch.nn.utils.parameters_to_vector(torch.autograd.grad(loss, weights))
 
-    def error(readers, exact):
-        return float((gradient(readers(), examples) - exact).norm() / exact.norm())
+    def error(engines, exact):
+        return float((gradient(engines(), examples) - exact).norm() / exact.norm())
 
-    exact, readers = sum(gradient(Reader(model), [example]) for example in examples), Readers(model)
-    whole = error(readers, exact)
-    readers.limits.backward = 1
-    parts = error(readers, exact)
+    exact, engines = sum(gradient(Engine(model), [example]) for example in examples), EngineFactory(model)
+    whole = error(engines, exact)
+    engines.limits.backward = 1
+    parts = error(engines, exact)
     print(f"parity: gradients differ by {whole:.1e}, and by {parts:.1e} when read again in parts")
-    shares = readers.shares
+    shares = engines.shares
     if best_dtype() == torch.bfloat16:
         for weight in model.parameters():  # as in training, the adapter and the rotary angles stay in fp32
             if not weight.requires_grad:
                 weight.data = weight.data.bfloat16()
-        readers = Readers(model)
-        plain = sum(gradient(Reader(model), [example]) for example in examples)
-        rounding, ours = float((plain - exact).norm() / exact.norm()), error(readers, exact)
+        engines = EngineFactory(model)
+        plain = sum(gradient(Engine(model), [example]) for example in examples)
+        rounding, ours = float((plain - exact).norm() / exact.norm()), error(engines, exact)
         print(f"parity: bf16 moves them by {ours:.1e}, and moves the model's own by {rounding:.1e}")
-        shares = shares and readers.shares and ours < 2 * rounding
+        shares = shares and engines.shares and ours < 2 * rounding
     return shares and max(whole, parts) < PARITY
 
 

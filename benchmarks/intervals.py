@@ -19,9 +19,9 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         settings = Settings(agent="rules", episodes=POPULATION, seed=1, detail="brief")
         truth = evaluate(load_agent("rules"), settings, folder).metrics["skill"].value
-        (population,), dice = open_runs([folder]), np.random.default_rng(0)
+        (population,), rng = open_runs([folder]), np.random.default_rng(0)
     for count in (100, 400):
-        samples = (population.where(dice.integers(POPULATION, size=count)) for _ in range(SAMPLES))
+        samples = (population.where(rng.integers(POPULATION, size=count)) for _ in range(SAMPLES))
         skills = [skill(sample).metric() for sample in samples]
         coverage = np.mean([each.low <= truth <= each.high for each in skills])
         width = np.median([each.high - each.low for each in skills])

@@ -16,7 +16,7 @@ from claimcourt.lines.options import Options
 
 
 def batched_generate(agent, games):
-    rollouts = [Rollout(game, agent.voice) for game in games]
+    rollouts = [Rollout(game, agent.codec) for game in games]
     plain.play_turn_by_turn(agent.model, rollouts, temperature=0)
 
 

@@ -3,7 +3,7 @@
 import torch
 from transformers import DynamicCache
 
-from claimcourt.agents.local.reader import padded
+from claimcourt.agents.local.engine import padded
 from claimcourt.agents.local.rollout import sample
 
 
@@ -14,7 +14,7 @@ def left_padded(rows, device):
 
 
 def answer(rollouts, logits, temperature):
-    support = padded([rollout.ask.support for rollout in rollouts], logits.device)
+    support = padded([rollout.request.support for rollout in rollouts], logits.device)
     logits = logits.float() / (temperature or 1)
     if support is not None:
         logits = logits.gather(1, support.clamp(min=0)).masked_fill(support < 0, -torch.inf)
@@ -27,7 +27,7 @@ def answer(rollouts, logits, temperature):
 @torch.no_grad()
 def play_turn_by_turn(model, rollouts, temperature):
     """What a `generate` call for each turn does: read the whole padded batch, then decode with a cache."""
-    while waiting := [rollout for rollout in rollouts if rollout.ask]:
+    while waiting := [rollout for rollout in rollouts if rollout.request]:
         _play_cached(model, waiting, temperature, one_turn=True)
 
 
@@ -49,7 +49,7 @@ def _play_cached(model, rollouts, temperature, one_turn):
             input_ids=ids, attention_mask=seen, position_ids=positions, cache=cache, logits_to_keep=1
         )
         answer(rollouts, output.logits[:, -1], temperature)
-        going = [i for i, r in enumerate(rollouts) if r.ask and not (one_turn and r.ask.context)]
+        going = [i for i, r in enumerate(rollouts) if r.request and not (one_turn and r.request.context)]
         if going and len(going) < len(rollouts):
             cache.batch_select_indices(torch.tensor(going, device=model.device))
             seen = seen[going]

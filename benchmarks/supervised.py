@@ -47,7 +47,7 @@ def ours(recipe, scratch):
     learner = Recorded(agent, recipe, Schedule(recipe), scratch, None, lambda _: None)
     learner.passes = []
     learner.learn()
-    return learner.journal.seconds, learner.passes, agent.model
+    return learner.history.seconds, learner.passes, agent.model
 
 
 def stock(recipe, examples, updates, scratch):

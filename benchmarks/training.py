@@ -2,7 +2,7 @@
 
     python benchmarks/training.py [ADAPTER_FOLDER] [--details brief full] [--steps 2]
 
-Every side starts from the same adapter and plays the same claims with the same dice, menu, number
+Every side starts from the same adapter and plays the same claims with the same random numbers, menu, number
 format and temperature. Stock TRL gets its best settings here: no activation checkpointing, no
 reference model, and micro-batches small enough to be padded little. Its only change is that it is
 told the menu, so that both sides optimise the same loss. On a CPU, TRL scores the whole vocabulary at
@@ -21,8 +21,8 @@ import torch
 from transformers import TrainerCallback
 
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.adapter_info import read_adapter_info
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.card import read_card
 from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training.config import configure
@@ -65,7 +65,7 @@ def race(side, adapter, detail, groups, steps, rows=None):
 
     def deal(slot, member):
         update = trainer.state.global_step
-        return Rollout(schedule.deal(update, slot), agent.voice, schedule.dice(update, slot, member))
+        return Rollout(schedule.deal(update, slot), agent.codec, schedule.rng(update, slot, member))
 
     with TemporaryDirectory() as scratch:
         settings = {"output_dir": scratch, "max_steps": steps}
@@ -92,10 +92,10 @@ def still_learning(detail):
     """A short imitation, made once. The one for `full` goes on from the one for `brief`."""
     folder = f"runs/benchmark-{detail}"
     if not Path(folder, "report.html").exists():
-        lesson = {"episodes": 800}
+        settings = {"episodes": 800}
         if detail == "full":
-            lesson = {"model": still_learning("brief"), "episodes": 64, "demonstrations": 2}
-        train(Recipe(detail=detail, mode="menu", imitation=1, eval_episodes=2, **lesson), folder)
+            settings = {"model": still_learning("brief"), "episodes": 64, "demonstrations": 2}
+        train(Recipe(detail=detail, mode="menu", imitation=1, eval_episodes=2, **settings), folder)
     return folder
 
 
@@ -112,7 +112,7 @@ def main():
     )
     parser.add_argument("--steps", type=int, default=3)
     args = parser.parse_args()
-    if args.adapter and (card := read_card(Path(args.adapter))) and card.mode != "menu":
+    if args.adapter and (info := read_adapter_info(Path(args.adapter))) and info.mode != "menu":
         parser.error("the race is in menu mode, and that adapter was trained in another")
     speedups, shares = [], []
     for detail in args.details:

@@ -21,7 +21,7 @@ from claimcourt.lines.options import Options
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
 from claimcourt.world.figures import figures
-from claimcourt.world.sampling import Deck
+from claimcourt.world.sampling import Sampler
 
 LOANS = "py:examples.loans.line:Loans"
 CATALOG, _ = open_task(LOANS)
@@ -59,7 +59,7 @@ def start(task, **options):
 
 def forced(task, findings, cause, **options):
     """The claim of these options, with another truth behind it."""
-    with patch.object(Deck, "deal", lambda *_: (findings, cause)):
+    with patch.object(Sampler, "deal", lambda *_: (findings, cause)):
         episode = start(task, **options)
     assert episode.case.findings == findings
     return episode

@@ -9,9 +9,9 @@ import pytest
 
 from claimcourt import ClaimcourtError, Env
 from claimcourt.agents.game import Game
+from claimcourt.agents.local.adapter_info import AdapterInfo
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.background import Background
-from claimcourt.agents.local.card import Card
+from claimcourt.agents.local.provenance import Provenance
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.prompt import format_1_prompt
 from claimcourt.lines.fraud import instructions
@@ -20,7 +20,7 @@ from claimcourt.lines.fraud.line import FIRST_EDITION
 from claimcourt.lines.options import Options
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
-from claimcourt.world.sampling import Deck
+from claimcourt.world.sampling import Sampler
 from tests.evaluation.agents import episodes
 from tests.games import games
 from tests.training.test_run import small
@@ -47,7 +47,7 @@ def test_on_its_own_book_it_plays_as_it_did_and_nothing_is_said(agent, monkeypat
         findings = tuple(
             int(SENTENCES[name][-1] in told) for name in first_edition().episode.line.book.findings
         )
-        monkeypatch.setattr(Deck, "deal", lambda *_, findings=findings: (findings, 0))
+        monkeypatch.setattr(Sampler, "deal", lambda *_, findings=findings: (findings, 0))
         (game,) = agent.play([first_edition()])
         assert [(turn.action, turn.message) for turn in game.turns] == [
             (t["action"], t["message"]) for t in stored["turns"]
@@ -57,10 +57,10 @@ def test_on_its_own_book_it_plays_as_it_did_and_nothing_is_said(agent, monkeypat
 
 def test_on_the_second_edition_it_keeps_its_menu_and_says_which_book_is_its_own(agent, caplog):
     def flags_offered(game):
-        rollout = Rollout(game, agent.voice)
+        rollout = Rollout(game, agent.codec)
         opening = agent.tokenizer.decode(rollout.ids).removesuffix(game.intake)
         rollout.answer(agent.tokenizer.encode(" flag")[0])
-        return opening, rollout.ask.support
+        return opening, rollout.request.support
 
     assert flags_offered(games([0], detail="brief")[0]) == flags_offered(first_edition())
     list(agent.play(games(range(2), detail="brief")))
@@ -97,7 +97,7 @@ def test_a_new_adapter_keeps_its_prompt_when_the_lines_words_change(tmp_path, mo
     learned = instructions.BRIEF
     monkeypatch.setattr(instructions, "BRIEF", "Other words.")
     agent = LocalAgent.load(str(tmp_path))
-    assert agent.tokenizer.decode(Rollout(games([0], detail="brief")[0], agent.voice).ids).startswith(learned)
+    assert agent.tokenizer.decode(Rollout(games([0], detail="brief")[0], agent.codec).ids).startswith(learned)
     for game, reason in ((first_edition(), "another book"), (games([0])[0], "in brief detail")):
         assert reason not in caplog.text
         list(agent.play([game]))
@@ -106,7 +106,7 @@ def test_a_new_adapter_keeps_its_prompt_when_the_lines_words_change(tmp_path, mo
 
 @pytest.mark.parametrize("task", ["docket", "freight_docket"])
 def test_a_format_1_adapter_of_free_mode_keeps_the_chat_prompt_that_it_learned(agent, tmp_path, task):
-    background = Background(tmp_path, Card(format=1, detail="brief", mode="free"))
-    free = LocalAgent(agent.model, agent.tokenizer, "free", background=background)
-    shown = agent.tokenizer.decode(Rollout(games([0], task_id=task, detail="brief")[0], free.voice).ids)
+    provenance = Provenance(tmp_path, AdapterInfo(format=1, detail="brief", mode="free"))
+    free = LocalAgent(agent.model, agent.tokenizer, "free", provenance=provenance)
+    shown = agent.tokenizer.decode(Rollout(games([0], task_id=task, detail="brief")[0], free.codec).ids)
     assert f"system\n{format_1_prompt(Env(book=FIRST_EDITION).catalog[task], 'brief')}<|im_end|>" in shown

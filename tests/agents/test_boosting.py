@@ -37,8 +37,8 @@ def test_it_pays_for_the_checks_that_it_reads_and_no_metric_needs_a_posterior(tm
 
 
 def test_as_a_teacher_it_has_memorised_neither_a_row_nor_its_duplicate(tmp_path):
-    dice = random.Random(0)
-    noise = [row | {"Outcome": dice.choice(["Paid", "Denied"])} for row in claims(600)]
+    rng = random.Random(0)
+    noise = [row | {"Outcome": rng.choice(["Paid", "Denied"])} for row in claims(600)]
     _, line = imported(tmp_path, noise * 2)
     trains = line.size("train")
     assert roc_auc_score(line.rows[PAYABLE][:trains], probabilities(line)[:trains]) < 0.6

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from claimcourt.agents.endpoint import EndpointAgent
-from claimcourt.agents.local.card import CARD, Card
+from claimcourt.agents.local.adapter_info import ADAPTER_INFO, AdapterInfo
 from claimcourt.agents.python import PythonAgent
 from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
@@ -49,7 +49,7 @@ def adapter(folder, base="a/hub-model", **config):
     folder.mkdir(exist_ok=True)
     (folder / "adapter_model.safetensors").write_text("trained")
     (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": str(base), **config}))
-    (folder / CARD).write_text(Card(detail="brief", mode="menu").model_dump_json())
+    (folder / ADAPTER_INFO).write_text(AdapterInfo(detail="brief", mode="menu").model_dump_json())
     return folder
 
 

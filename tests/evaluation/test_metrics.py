@@ -53,10 +53,10 @@ def test_95_percent_intervals_cover_about_95_percent(tmp_path):
             (name, "paired"): rules[name] - chance[name] for name in names
         }
 
-    truths, dice = measured(np.arange(2000)), np.random.default_rng(0)
+    truths, rng = measured(np.arange(2000)), np.random.default_rng(0)
     covered = dict.fromkeys(truths, 0)
     for _ in range(600):
-        for key, estimate in measured(dice.integers(2000, size=200)).items():
+        for key, estimate in measured(rng.integers(2000, size=200)).items():
             metric = estimate.metric()
             covered[key] += (metric.low <= truths[key].value <= metric.high) / 600
     for (name, kind), rate in covered.items():
@@ -66,10 +66,10 @@ def test_95_percent_intervals_cover_about_95_percent(tmp_path):
 
 def test_skills_interval_is_narrow_and_covers_the_truth_in_spite_of_a_few_costly_claims(tmp_path):
     run("rules", tmp_path, episodes=2000)
-    (population,), dice = open_runs([tmp_path]), np.random.default_rng(0)
+    (population,), rng = open_runs([tmp_path]), np.random.default_rng(0)
     truth = estimates(population)["skill"].value
     for count, width in ((100, 0.2), (400, 0.1)):
-        samples = (population.where(dice.integers(2000, size=count)) for _ in range(400))
+        samples = (population.where(rng.integers(2000, size=count)) for _ in range(400))
         skills = [metrics.skill(sample).metric() for sample in samples]
         assert np.mean([skill.low <= truth <= skill.high for skill in skills]) == approx(0.95, abs=0.025)
         assert np.median([skill.high - skill.low for skill in skills]) <= width
@@ -77,9 +77,9 @@ def test_skills_interval_is_narrow_and_covers_the_truth_in_spite_of_a_few_costly
 
 @pytest.mark.parametrize("count", [10, 100, 2000])
 def test_the_ece_floor_is_what_a_calibrated_agent_shows(count):
-    dice = np.random.default_rng(0)
-    stated = dice.beta(0.6, 0.6, count)
-    shown = [calibration.ece(stated, (dice.random(count) < stated) * 1.0) for _ in range(400)]
+    rng = np.random.default_rng(0)
+    stated = rng.beta(0.6, 0.6, count)
+    shown = [calibration.ece(stated, (rng.random(count) < stated) * 1.0) for _ in range(400)]
     assert calibration.ece_floor(stated) == approx(np.mean([ece.value for ece in shown]), rel=0.07)
     assert np.mean([ece.metric().low == 0 for ece in shown]) >= 0.95
 
@@ -164,8 +164,8 @@ def test_one_claim_of_a_kind_gives_an_auroc_and_no_interval(copies):
 
 @pytest.mark.parametrize("rare", [2, 3, 5])
 def test_the_auroc_interval_holds_with_few_claims_of_a_kind(rare):
-    dice, payable = np.random.default_rng(0), (np.arange(100) >= rare) * 1.0
-    drawn = [calibration.auroc(dice.normal(payable), payable).metric() for _ in range(300)]
+    rng, payable = np.random.default_rng(0), (np.arange(100) >= rare) * 1.0
+    drawn = [calibration.auroc(rng.normal(payable), payable).metric() for _ in range(300)]
     truth = stats.norm.cdf(0.5**0.5)
     assert np.mean([metric.low <= truth <= metric.high for metric in drawn]) >= 0.93
 

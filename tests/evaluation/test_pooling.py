@@ -108,15 +108,15 @@ def test_a_failed_episode_counts_at_its_worst_in_a_pool(tmp_path):
 @pytest.mark.parametrize("shared", [True, False])
 @pytest.mark.parametrize("spread", [0.0, 0.1, 1.0])
 def test_pooled_intervals_cover_the_truth_whether_claims_or_seeds_vary_most(spread, shared):
-    dice, models, count = np.random.default_rng(0), 3, 50
+    rng, models, count = np.random.default_rng(0), 3, 50
     claims = count if shared else count * models
     rows = [np.arange(count) + (0 if shared else count * model) for model in range(models)]
     covered = np.zeros(2)
     for _ in range(300):
-        hardness = dice.normal(size=claims)
+        hardness = rng.normal(size=claims)
         one, other = (
             pooled(
-                [(mean(hardness[r] + dice.normal(spread * dice.normal(), 0.5, count)), r) for r in rows],
+                [(mean(hardness[r] + rng.normal(spread * rng.normal(), 0.5, count)), r) for r in rows],
                 claims,
                 None,
             )

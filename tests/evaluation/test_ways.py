@@ -193,9 +193,9 @@ def test_a_refusal_and_thinking_that_came_only_as_details_are_stored():
 
 
 def test_recalibration_is_platt_scaling_and_never_sees_the_outcome_that_it_is_judged_on():
-    dice = np.random.default_rng(0)
-    logits = dice.normal(0, 2, 3000)
-    payable = (dice.random(3000) < 1 / (1 + np.exp(-logits / 3 - 0.5))) * 1.0
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, 3000)
+    payable = (rng.random(3000) < 1 / (1 + np.exp(-logits / 3 - 0.5))) * 1.0
     stated, held = 1 / (1 + np.exp(-logits)), np.arange(3000) % 5 == 0
     ours = recalibrated(stated, payable, None)[held]
     platt = LogisticRegression(C=1e9).fit(logits[~held, None], payable[~held])

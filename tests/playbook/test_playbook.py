@@ -30,16 +30,16 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 def claims(count, seed):
-    dice, rows = random.Random(seed), []
+    rng, rows = random.Random(seed), []
     for _ in range(count):
-        denied = dice.random() < 0.15
+        denied = rng.random() < 0.15
         rows.append(
             {
-                "Amount": f"${dice.lognormvariate(7.5, 0.8):,.2f}",
-                "Age": dice.randrange(20, 80),
-                "Sex": dice.choice(["F", "M", SCRIPT]),
-                "Listed": "NY"[dice.random() < (0.6 if denied else 0.1)],
-                "Score": round(dice.gauss(1.5 * denied, 1), 2),
+                "Amount": f"${rng.lognormvariate(7.5, 0.8):,.2f}",
+                "Age": rng.randrange(20, 80),
+                "Sex": rng.choice(["F", "M", SCRIPT]),
+                "Listed": "NY"[rng.random() < (0.6 if denied else 0.1)],
+                "Score": round(rng.gauss(1.5 * denied, 1), 2),
                 "Outcome": "Denied" if denied else "Paid",
             }
         )
@@ -252,10 +252,10 @@ def test_nine_frauds_certify_nothing(tmp_path):
 
 def test_approvals_that_merely_met_no_fraud_are_not_proved_cheaper_than_reviews(tmp_path):
     """One claim in 100 is unpayable, whatever its facts, and so a small claim may or may not be worth 100."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     rows = [
-        {"Amount": f"${dice.lognormvariate(9.6, 0.8):.2f}", "Age": dice.randrange(20, 80)}
-        | {"Outcome": "Denied" if dice.random() < 0.01 else "Paid"}
+        {"Amount": f"${rng.lognormvariate(9.6, 0.8):.2f}", "Age": rng.randrange(20, 80)}
+        | {"Outcome": "Denied" if rng.random() < 0.01 else "Paid"}
         for _ in range(1_000)
     ]
     _, line = imported(tmp_path, rows)

@@ -14,16 +14,16 @@ CASES = Path(__file__).with_name("cases")
 
 def claims(count=300, unpayable=0.4, seed=0):
     """`Score` tells something about the outcome; `Town` and `Day` tell nothing."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     rows = []
     for index in range(count):
-        denied = dice.random() < unpayable
+        denied = rng.random() < unpayable
         rows.append(
             {
                 "Day": date(2024, 1, 1) + timedelta(index % 360),
-                "Town": dice.choice(["Pune", "Delhi, North", "Besançon"]),
-                "Amount": dice.randrange(10_000, 900_000) / 100,
-                "Score": round(dice.gauss(1.5 * denied, 1), 2),
+                "Town": rng.choice(["Pune", "Delhi, North", "Besançon"]),
+                "Amount": rng.randrange(10_000, 900_000) / 100,
+                "Score": round(rng.gauss(1.5 * denied, 1), 2),
                 "Outcome": "Denied" if denied else "Paid",
             }
         )

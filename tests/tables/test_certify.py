@@ -22,10 +22,10 @@ def docket():
 
 
 AGENTS = {
-    "exact": lambda p, dice: p,
-    "noisy and overconfident": lambda p, dice: 1 / (1 + ((1 - p) / p * dice.lognormal(0, 1, len(p))) ** 3),
-    "three labels": lambda p, dice: np.select([p > 0.85, p > 0.625], [0.95, 0.75], 0.5),
-    "guessing": lambda p, dice: dice.random(len(p)),
+    "exact": lambda p, rng: p,
+    "noisy and overconfident": lambda p, rng: 1 / (1 + ((1 - p) / p * rng.lognormal(0, 1, len(p))) ** 3),
+    "three labels": lambda p, rng: np.select([p > 0.85, p > 0.625], [0.95, 0.75], 0.5),
+    "guessing": lambda p, rng: rng.random(len(p)),
 }
 
 
@@ -33,11 +33,11 @@ AGENTS = {
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_bound_holds_as_often_as_promised(docket, agent, size):
     """The docket stands for all future claims, so the true error of a threshold is known."""
-    (exact, payable), dice = docket, np.random.default_rng(0)
-    stated = AGENTS[agent](exact, dice)
+    (exact, payable), rng = docket, np.random.default_rng(0)
+    stated = AGENTS[agent](exact, rng)
     # Guessing is the worst case: every threshold is wrong, and only just.
     max_error = 1 - payable.mean() - 0.005 if agent == "guessing" else 0.05
-    runs = dice.integers(len(stated), size=(TRIALS, size))
+    runs = rng.integers(len(stated), size=(TRIALS, size))
     found = [t for run in runs if (t := certify(stated[run], payable[run], max_error)) is not None]
     broken = sum(1 - payable[stated > t].mean() > max_error for t in found)
     automated = sum((stated > t).mean() for t in found) / TRIALS

@@ -179,18 +179,18 @@ def test_odd_column_names_are_only_names(tmp_path):
 
 
 LEAKS = {
-    "Paid out": lambda row, dice: 0 if row["Outcome"] == "Denied" else row["Amount"],
-    "Status": lambda row, dice: row["Outcome"][0] if dice.random() < 0.99 else "P",
-    "Paid on": lambda row, dice: "" if row["Outcome"] == "Denied" else row["Day"],
-    "Reason": lambda row, dice: "late" if row["Outcome"] == "Denied" and dice.random() < 0.5 else "",
-    "Notes": lambda row, dice: f"call {dice.random()} was {row['Outcome'].lower()} today",
+    "Paid out": lambda row, rng: 0 if row["Outcome"] == "Denied" else row["Amount"],
+    "Status": lambda row, rng: row["Outcome"][0] if rng.random() < 0.99 else "P",
+    "Paid on": lambda row, rng: "" if row["Outcome"] == "Denied" else row["Day"],
+    "Reason": lambda row, rng: "late" if row["Outcome"] == "Denied" and rng.random() < 0.5 else "",
+    "Notes": lambda row, rng: f"call {rng.random()} was {row['Outcome'].lower()} today",
 }
 
 
 @pytest.mark.parametrize("unpayable", [0.4, 0.05])
 def test_columns_that_give_the_label_away_are_left_out_unless_kept(tmp_path, unpayable):
-    dice = random.Random(0)
-    rows = [row | {name: leak(row, dice) for name, leak in LEAKS.items()} for row in claims(1_500, unpayable)]
+    rng = random.Random(0)
+    rows = [row | {name: leak(row, rng) for name, leak in LEAKS.items()} for row in claims(1_500, unpayable)]
     result, line = imported(tmp_path, rows, keep=["status"])
     assert line.spec.shown == ["Day", "Town", "Amount", "Score", "Status"]
     assert all("gives the label away" in reason for reason in result.left_out.values())
@@ -208,13 +208,13 @@ def test_a_partial_leak_is_caught_among_few_unpayable_claims(tmp_path, count, un
 
 
 def test_a_column_is_not_an_id_for_a_word_in_its_name(tmp_path):
-    dice = random.Random(0)
+    rng = random.Random(0)
     ids = ["Claim No.", "policy_number", "ID_claim", "CustomerId", "Claim #"]
     facts = ["No claims bonus", "No. of days", "Price index", "Reference price", "# of miles", "Paid"]
     rows = [
         row
-        | {name: dice.randrange(90_000) for name in ids + facts}
-        | {"Time": f"{dice.randrange(24)}:{dice.randrange(60):02}"}
+        | {name: rng.randrange(90_000) for name in ids + facts}
+        | {"Time": f"{rng.randrange(24)}:{rng.randrange(60):02}"}
         for row in ROWS
     ]
     assert imported(tmp_path, rows)[0].left_out == dict.fromkeys(ids, "is an id")

@@ -10,26 +10,26 @@ from claimcourt.tables.sample import write_sample
 from tests.tables.tables import CASES, claims, imported
 
 COUNTERS = {
-    "sparse": lambda index, copy, dice: {"Zeile": 7 + 13 * index + dice.randrange(13)},
-    "shuffled": lambda index, copy, dice: {"x": dice.randrange(10**8)},
-    "like money": lambda index, copy, dice: {"Value": 9 * index, "Payment ID": 5 * index},
-    "random": lambda index, copy, dice: {"u": dice.random()},
-    "words": lambda index, copy, dice: {"Batch": f"load {uuid.UUID(int=dice.getrandbits(128))}"},
-    "time": lambda index, copy, dice: {"Loaded": datetime(2025, 1, 1) + timedelta(seconds=index)},
-    "copy": lambda index, copy, dice: {"Version": copy},
-    "page and line": lambda index, copy, dice: {"Page": index // 25, "Line": index % 25},
-    "batch and day": lambda index, copy, dice: {"Batch": copy, "Exported": f"2025-01-1{copy}"},
-    "sparse and copy": lambda index, copy, dice: {"z": 17 * index, "Revision": copy},
-    "several": lambda index, copy, dice: {"a": 11 * index, "b": dice.random(), "Claim ID": f"K{index}"},
+    "sparse": lambda index, copy, rng: {"Zeile": 7 + 13 * index + rng.randrange(13)},
+    "shuffled": lambda index, copy, rng: {"x": rng.randrange(10**8)},
+    "like money": lambda index, copy, rng: {"Value": 9 * index, "Payment ID": 5 * index},
+    "random": lambda index, copy, rng: {"u": rng.random()},
+    "words": lambda index, copy, rng: {"Batch": f"load {uuid.UUID(int=rng.getrandbits(128))}"},
+    "time": lambda index, copy, rng: {"Loaded": datetime(2025, 1, 1) + timedelta(seconds=index)},
+    "copy": lambda index, copy, rng: {"Version": copy},
+    "page and line": lambda index, copy, rng: {"Page": index // 25, "Line": index % 25},
+    "batch and day": lambda index, copy, rng: {"Batch": copy, "Exported": f"2025-01-1{copy}"},
+    "sparse and copy": lambda index, copy, rng: {"z": 17 * index, "Revision": copy},
+    "several": lambda index, copy, rng: {"a": 11 * index, "b": rng.random(), "Claim ID": f"K{index}"},
 }
 
 
 def coarse(count, columns, values, seed=0):
     """Distinct claims, whose label is noise."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     return [
-        {f"c{column}": f"kind {dice.randrange(values)}" for column in range(columns)}
-        | {"Outcome": dice.choice(["Paid", "Denied"])}
+        {f"c{column}": f"kind {rng.randrange(values)}" for column in range(columns)}
+        | {"Outcome": rng.choice(["Paid", "Denied"])}
         for _ in range(count)
     ]
 
@@ -49,8 +49,8 @@ def test_an_unnamed_index_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize("counter", COUNTERS)
 def test_no_counter_of_any_name_hides_repeats(tmp_path, counter):
-    dice = random.Random(0)
-    rows = [COUNTERS[counter](i, i // 60, dice) | row for i, row in enumerate(claims(60) * 5)]
+    rng = random.Random(0)
+    rows = [COUNTERS[counter](i, i // 60, rng) | row for i, row in enumerate(claims(60) * 5)]
     result, line = imported(tmp_path, rows)
     assert distinct(line) == 60
     assert not any("gives the label away" in reason for reason in result.left_out.values())
@@ -106,10 +106,10 @@ def test_findings_that_go_together_are_no_sign_of_copies(tmp_path, drop):
 
 
 def test_a_leak_does_not_make_strangers_look_like_copies(tmp_path):
-    dice = random.Random(0)
+    rng = random.Random(0)
     rows = [
-        {"Miles": dice.randrange(10**6), "Town": row["Town"], "Outcome": row["Outcome"]}
-        | {f"step {n}": row["Outcome"] if dice.random() < 0.99 else "" for n in range(6)}
+        {"Miles": rng.randrange(10**6), "Town": row["Town"], "Outcome": row["Outcome"]}
+        | {f"step {n}": row["Outcome"] if rng.random() < 0.99 else "" for n in range(6)}
         for row in claims(600)
     ]
     _, line = imported(tmp_path, rows)

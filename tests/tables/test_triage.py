@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from claimcourt.agents.endpoint import EndpointAgent
-from claimcourt.agents.local.card import CARD, Card
+from claimcourt.agents.local.adapter_info import ADAPTER_INFO, AdapterInfo
 from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.runner import Settings, evaluate
@@ -178,7 +178,9 @@ def test_new_claims_go_to_the_runs_own_endpoint(folder, tmp_path):
 def test_rows_used_in_fitting_certify_nothing(folder, tmp_path):
     with pytest.raises(ClaimcourtError, match="rows used in fitting"):
         triage(play(folder, tmp_path / "train", split="train", episodes=5), tmp_path)
-    (tmp_path / CARD).write_text(Card(detail="brief", mode="menu", tables=("another",)).model_dump_json())
+    (tmp_path / ADAPTER_INFO).write_text(
+        AdapterInfo(detail="brief", mode="menu", tables=("another",)).model_dump_json()
+    )
     with pytest.raises(ClaimcourtError, match="fitted on another import"):
         triage(play(folder, tmp_path / "adapter", f"hf:{tmp_path}", episodes=5), tmp_path)
 
@@ -219,8 +221,8 @@ def test_the_sample_table_goes_from_import_to_a_certified_threshold(tmp_path):
 
 def test_a_training_runs_own_evaluation_is_of_the_adapter_beside_it(folder, tmp_path):
     after = play(folder, tmp_path / "model" / "after", "hf:model", label="after", episodes=5)
-    card = Card(detail="brief", mode="menu", tables=("another",))
-    (tmp_path / "model" / CARD).write_text(card.model_dump_json())
+    info = AdapterInfo(detail="brief", mode="menu", tables=("another",))
+    (tmp_path / "model" / ADAPTER_INFO).write_text(info.model_dump_json())
     with pytest.raises(ClaimcourtError, match="fitted on another import"):
         triage(after, tmp_path / "triage")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from claimcourt import ClaimcourtError
-from claimcourt.training import watcher
+from claimcourt.training import monitor
 from claimcourt.training.config import configure, scheduled_share
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
@@ -14,17 +14,17 @@ pytestmark = pytest.mark.usefixtures("fp32")
 def test_a_run_resumes_with_its_own_optimizer_and_the_policy_that_its_kl_term_began_from(
     tmp_path, monkeypatch
 ):
-    def interrupt(self, learner, watch=watcher.Watcher.__call__):
-        watch(self, learner)
-        if len(learner.journal.updates) == 2:
+    def interrupt(self, learner, call=monitor.Monitor.__call__):
+        call(self, learner)
+        if len(learner.history.updates) == 2:
             raise KeyboardInterrupt
 
     settings = {"beta": 0.1, "num_iterations": 2, "optim": "adamw_torch", "learning_rate": 0.01}
     recipe = small(episodes=12, imitation=0.3, eval_episodes=1, advantages="group", grpo=settings)
     train(recipe, tmp_path / "unbroken")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(watcher.Watcher, "__call__", interrupt)
+        patch.setattr(monitor, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(monitor.Monitor, "__call__", interrupt)
         train(recipe, tmp_path / "broken")
     train(recipe, tmp_path / "broken")
     ours, theirs = (summary(tmp_path / name)["updates"] for name in ("broken", "unbroken"))

@@ -6,8 +6,8 @@ from pytest import approx
 
 from claimcourt.agents.baselines import chance
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.codec import MenuCodec
 from claimcourt.agents.local.rollout import Rollout
-from claimcourt.agents.local.voices import MenuVoice
 from claimcourt.env.prices import prices
 from claimcourt.training import exact, imitation
 from claimcourt.training.schedule import teacher
@@ -19,12 +19,12 @@ pytestmark = pytest.mark.usefixtures("fp32")
 
 
 def spoken(pick, task):
-    voice = MenuVoice(models.load(tiny())[1])
+    codec = MenuCodec(models.load(tiny())[1])
     for game in games(range(12), task_id=task, detail="brief"):
-        rollout = Rollout(game, voice)
-        while rollout.ask:
-            for lesson in voice.spell(game, pick(game), Random(0)):
-                rollout.answer(lesson.token)
+        rollout = Rollout(game, codec)
+        while rollout.request:
+            for label in codec.spell(game, pick(game), Random(0)):
+                rollout.answer(label.token)
         rows = zip(exact.advantages(rollout), rollout.chosen.items(), strict=True)
         yield rollout, [row[support.index(rollout.ids[place])] - max(row) for row, (place, support) in rows]
 
@@ -62,7 +62,7 @@ def test_trls_loss_has_the_gradient_of_cross_entropy_with_the_softmax_of_the_adv
             for (place, support), row in rows
         }
         examples.append(imitation.Example(rollout.ids, rollout.chosen, targets))
-    imitation.losses(agent.reader(), examples).mean().backward()
+    imitation.losses(agent.engine(), examples).mean().backward()
     theirs = -torch.cat([weight.grad.ravel() for weight in weights])
     assert (ours - theirs).norm() < 1e-3 * theirs.norm()
 

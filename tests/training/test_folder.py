@@ -6,7 +6,7 @@ import pytest
 from claimcourt import ClaimcourtError
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.fraud.line import FraudLine
-from claimcourt.training.folder import About, check_free, reserved
+from claimcourt.training.folder import TrainingManifest, check_free, reserved
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
 from tests.models import tiny
@@ -19,9 +19,9 @@ def small(**changes):
     return Recipe(**{"model": tiny(), "detail": "brief"} | sizes | changes)
 
 
-def about(**changes):
+def manifest(**changes):
     recipe = small(**changes)
-    return About.of(recipe, dict.fromkeys(recipe.tasks, Catalog()["docket"]))
+    return TrainingManifest.of(recipe, dict.fromkeys(recipe.tasks, Catalog()["docket"]))
 
 
 def contents(folder):
@@ -77,15 +77,15 @@ def test_a_damaged_checkpoint_gets_a_sentence_and_nothing_is_lost(run, damage):
 
 def test_a_setting_newer_than_the_run_counts_as_its_default(run):
     edit(run, lambda held: held["recipe"].pop("curriculum"))
-    check_free(run, about())
+    check_free(run, manifest())
     with pytest.raises(ClaimcourtError, match=r"curriculum \([Ff]alse, not [Tt]rue\)"):
-        check_free(run, about(curriculum=True))
+        check_free(run, manifest(curriculum=True))
 
 
 def test_a_run_with_a_setting_of_a_later_release_is_refused(run):
     edit(run, lambda held: held["recipe"].update(patience=3))
     with pytest.raises(ClaimcourtError, match="differs in patience"):
-        check_free(run, about())
+        check_free(run, manifest())
 
 
 def test_no_run_resumes_across_editions_and_one_that_names_none_is_of_the_first(run, monkeypatch):
@@ -94,19 +94,19 @@ def test_no_run_resumes_across_editions_and_one_that_names_none_is_of_the_first(
         train(small(), run)
     edit(run, lambda held: held.pop("editions"))
     with pytest.raises(ClaimcourtError, match=r"edition of its claims \(\[1\], not"):
-        check_free(run, about())
+        check_free(run, manifest())
     monkeypatch.setattr(FraudLine, "edition", 1)
-    check_free(run, about())
+    check_free(run, manifest())
 
 
 def test_books_tables_and_models_count_by_content_and_not_by_path(finished, tmp_path):
     moved = str(shutil.copytree(finished[0], tmp_path / "moved"))
-    with reserved(tmp_path / "run", about(model=str(finished[0]), tasks=["old/table"], book="old.toml")):
+    with reserved(tmp_path / "run", manifest(model=str(finished[0]), tasks=["old/table"], book="old.toml")):
         pass
     same = {"model": moved, "tasks": ["new/table"], "book": "new.toml"}
-    check_free(tmp_path / "run", about(**same))
+    check_free(tmp_path / "run", manifest(**same))
     with pytest.raises(ClaimcourtError, match="book or table"):
-        check_free(tmp_path / "run", about(**same).model_copy(update={"digests": {"new/table": "other"}}))
+        check_free(tmp_path / "run", manifest(**same).model_copy(update={"digests": {"new/table": "other"}}))
     (tmp_path / "moved" / ADAPTER).write_bytes(b"other weights")
     with pytest.raises(ClaimcourtError, match="weights that it began from"):
-        check_free(tmp_path / "run", about(**same))
+        check_free(tmp_path / "run", manifest(**same))

@@ -13,8 +13,8 @@ from claimcourt import ClaimcourtError
 from claimcourt.agents import baselines
 from claimcourt.agents.conversation import Conversation
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.adapter_info import AdapterInfo
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.card import Card
 from claimcourt.training import adapter
 from claimcourt.training.imitation import demonstrate
 from claimcourt.training.merge import merge
@@ -39,7 +39,7 @@ def adapted(qlora):
 @torch.no_grad()
 def test_a_merged_model_gives_the_logits_of_its_adapter(qlora, tmp_path):
     model = adapted(qlora)
-    adapter.save(model, Card(detail="brief", mode="menu", qlora=qlora), tmp_path / "run")
+    adapter.save(model, AdapterInfo(detail="brief", mode="menu", qlora=qlora), tmp_path / "run")
     merge(tmp_path / "run", tmp_path / "merged")
     merged = LocalAgent.load(str(tmp_path / "merged")).model
     assert not hasattr(merged.config, "quantization_config")
@@ -53,7 +53,7 @@ def test_a_merge_that_fills_the_disk_leaves_nothing_in_the_way_of_the_next(tmp_p
     def fill(*args, **options):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    adapter.save(adapted(qlora=False), Card(detail="brief", mode="menu"), tmp_path / "run")
+    adapter.save(adapted(qlora=False), AdapterInfo(detail="brief", mode="menu"), tmp_path / "run")
     monkeypatch.setattr(PreTrainedTokenizerBase, "save_pretrained", fill)
     with pytest.raises(ClaimcourtError, match="no room"):
         merge(tmp_path / "run", tmp_path / "merged")
@@ -72,14 +72,14 @@ def test_a_4_bit_model_that_has_played_learns_the_same_with_avx512_bf16(monkeypa
     assert torch.equal(gradient(True), gradient(False))
 
 
-def thinking(template, tmp_path, **card):
+def thinking(template, tmp_path, **info):
     """An adapter in free mode, on a model with one of the real chat templates that TRL ships."""
     base = copytree(tiny("qwen2"), tmp_path / "base")
     (base / "chat_template.jinja").write_bytes(
         (files("trl") / f"chat_templates/{template}.jinja").read_bytes()
     )
     model = adapter.attach(models.load(str(base))[0], rank=4, layers=1)
-    adapter.save(model, Card(detail="brief", mode="free", **card), tmp_path / "run")
+    adapter.save(model, AdapterInfo(detail="brief", mode="free", **info), tmp_path / "run")
     merge(tmp_path / "run", tmp_path / "merged")
     return LocalAgent.load(str(tmp_path / "run")), AutoTokenizer.from_pretrained(tmp_path / "merged")
 
@@ -88,7 +88,7 @@ def thinking(template, tmp_path, **card):
 def test_a_merged_thinking_model_is_served_the_closed_thoughts_that_it_was_trained_on(template, tmp_path):
     agent, served = thinking(template, tmp_path)
     (game,), (twin,) = games([0], detail="brief"), games([0], detail="brief")
-    ids, chosen, _ = demonstrate(game, agent.voice, baselines.reference, Random(0))
+    ids, chosen, _ = demonstrate(game, agent.codec, baselines.reference, Random(0))
     *replies, last, _ = served.decode([ids[place] for place in chosen]).split("<|im_end|>")
     conversation = Conversation(twin)
     for reply in replies:

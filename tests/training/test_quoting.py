@@ -6,8 +6,8 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from claimcourt.agents.local.quotes import QuotesVoice
-from claimcourt.agents.local.reader import Reader
+from claimcourt.agents.local.engine import Engine
+from claimcourt.agents.local.quotes import QuotesCodec
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.record import record
@@ -26,7 +26,7 @@ def tokenizer():
     return AutoTokenizer.from_pretrained(CPU_MODEL)
 
 
-class Crib(Reader):
+class Crib(Engine):
     """A model that has learned these examples by heart, and fails on any other context."""
 
     def __init__(self, examples):
@@ -50,15 +50,15 @@ class Crib(Reader):
         {"task": "books_hard"},
     ],
 )
-def test_a_model_that_learned_its_lessons_would_play_as_the_reference_does(tokenizer, claims, monkeypatch):
+def test_a_model_that_learned_its_labels_would_play_as_the_reference_does(tokenizer, claims, monkeypatch):
     monkeypatch.setattr(trees, "SOFTNESS", 1e-6)
     monkeypatch.setattr(trees, "DETOURS", 0)
-    voice, dealer = QuotesVoice(tokenizer), Dealer.of(**{"detail": "brief"} | claims)
+    codec, dealer = QuotesCodec(tokenizer), Dealer.of(**{"detail": "brief"} | claims)
     for game in map(dealer.game, range(2)):
         case = game.episode.case
-        with patch.object(trees.Deck, "deal", return_value=(case.findings, case.cause)):
-            examples = trees.grow(game, voice, Random(0))
-        list(play(Crib(examples), [Rollout(game, voice)], 0))
+        with patch.object(trees.Sampler, "deal", return_value=(case.findings, case.cause)):
+            examples = trees.grow(game, codec, Random(0))
+        list(play(Crib(examples), [Rollout(game, codec)], 0))
         kept = record(game)
         assert sum(kept["lost"].values()) < 1e-4 and kept["stated"] == pytest.approx(
             kept["posterior"], abs=0.006
@@ -68,11 +68,11 @@ def test_a_model_that_learned_its_lessons_would_play_as_the_reference_does(token
 
 
 def test_the_model_is_given_the_manual_and_then_only_its_own_quotes(tokenizer):
-    voice = QuotesVoice(tokenizer)
+    codec = QuotesCodec(tokenizer)
     game = Dealer.of(task="books_easy", book=WARRANTY, detail="brief").game(0)
-    rollout = Rollout(game, voice)
+    rollout = Rollout(game, codec)
     for digit in (9, 9):
-        rollout.answer(voice.digits[digit])
+        rollout.answer(codec.digits[digit])
     assert tokenizer.decode(rollout.ids) == (
         "Manual: payable yes no approve10-5 deny-510 escalate44 share64 A23 seen B162 C263 D621 E144 F742"
         f" A99 {game.notes[0].level}."

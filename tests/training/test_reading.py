@@ -6,7 +6,7 @@ import torch
 
 from claimcourt.agents.local import notes
 from claimcourt.agents.registry import load_agent
-from claimcourt.training import run, watcher
+from claimcourt.training import monitor, run
 from claimcourt.training.drills import Drills
 from claimcourt.training.imitation import losses
 from claimcourt.training.recipe import GPU_MODEL, Recipe
@@ -49,8 +49,8 @@ def test_an_earlier_adapter_learns_to_read_when_given_the_papers(tmp_path):
 def test_drills_teach(tmp_path):
     def loss(name):
         agent = load_agent(f"hf:{name}", mode="notes")
-        drills = Drills(agent.voice, *games([0])).draw(1000, 0.5, {}, Random(0))
-        return losses(agent.reader(), [example for drill in drills for example in drill.examples]).sum()
+        drills = Drills(agent.codec, *games([0])).draw(1000, 0.5, {}, Random(0))
+        return losses(agent.engine(), [example for drill in drills for example in drill.examples]).sum()
 
     train(
         reading(episodes=20, demonstrations=1, drill_tokens=500, imitation_rate=0.02, eval_episodes=1),
@@ -80,15 +80,15 @@ def test_a_reader_trains_on_both_dockets_and_its_notes_reach_the_report(tmp_path
 
 
 def test_a_resumed_reader_draws_the_drills_of_an_unbroken_one(tmp_path, monkeypatch):
-    def interrupt(self, learner, watch=watcher.Watcher.__call__):
-        watch(self, learner)
-        if len(learner.journal.updates) == 2:
+    def interrupt(self, learner, call=monitor.Monitor.__call__):
+        call(self, learner)
+        if len(learner.history.updates) == 2:
             raise KeyboardInterrupt
 
     train(reading(), tmp_path / "unbroken")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(watcher.Watcher, "__call__", interrupt)
+        patch.setattr(monitor, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(monitor.Monitor, "__call__", interrupt)
         train(reading(), tmp_path / "broken")
     train(reading(), tmp_path / "broken")
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "unbroken"))

@@ -16,7 +16,7 @@ from claimcourt import ClaimcourtError
 from claimcourt.agents.local import free, memory
 from claimcourt.agents.registry import load_agent
 from claimcourt.evaluation.runner import Settings, evaluate
-from claimcourt.training import watcher
+from claimcourt.training import monitor
 from claimcourt.training.imitation import demonstrate
 from claimcourt.training.recipe import CPU_MODEL, Recipe
 from claimcourt.training.run import train
@@ -132,16 +132,16 @@ def test_ctrl_c_leaves_an_adapter_and_after_a_kill_the_same_command_resumes(tmp_
 
 @pytest.mark.parametrize("stop", [3, 8], ids=["in imitation", "in GRPO"])
 def test_with_frozen_blocks_a_resumed_run_is_the_unbroken_one_up_to_rounding(stop, tmp_path, monkeypatch):
-    def interrupt(self, learner, watch=watcher.Watcher.__call__):
-        watch(self, learner)
-        if len(learner.journal.updates) == stop:
+    def interrupt(self, learner, call=monitor.Monitor.__call__):
+        call(self, learner)
+        if len(learner.history.updates) == stop:
             raise KeyboardInterrupt
 
     recipe = small(layers=1, episodes=40, grpo_rate=3e-3, temperature=1)
     train(recipe, tmp_path / "unbroken")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(watcher, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(watcher.Watcher, "__call__", interrupt)
+        patch.setattr(monitor, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(monitor.Monitor, "__call__", interrupt)
         train(recipe, tmp_path / "broken")
     stopped, goal = weights(tmp_path / "broken"), weights(tmp_path / "unbroken")
     train(recipe, tmp_path / "broken")
@@ -196,10 +196,10 @@ def test_the_report_says_how_much_of_the_test_was_seen_in_training(tmp_path):
 
     recipe = small(episodes=160, imitation=1, demonstrations=16, eval_episodes=40, imitation_rate=0.02)
     train(recipe, tmp_path)
-    schedule, voice, shown = Schedule(recipe), load_agent(f"hf:{tmp_path}").voice, []
+    schedule, codec, shown = Schedule(recipe), load_agent(f"hf:{tmp_path}").codec, []
     for update, slot in product(range(10), range(16)):
         demonstrate(
-            game := schedule.deal(update, slot), voice, teacher, schedule.dice(update, slot, "teacher")
+            game := schedule.deal(update, slot), codec, teacher, schedule.rng(update, slot, "teacher")
         )
         shown.append(transcript(game))
     tested = [

@@ -5,7 +5,7 @@ import torch
 
 from claimcourt.agents.local import model as models
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.reader import Reader
+from claimcourt.agents.local.engine import Engine
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.training import adapter
 from claimcourt.training.config import configure
@@ -34,7 +34,7 @@ def start(folder, mode="menu", layers=None):
     return LocalAgent(model, tokenizer, mode), weights
 
 
-def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False, batch=6, **changes):
+def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_rng=False, batch=6, **changes):
     """The trainer after one update by plain gradient descent, and the step that it took."""
     agent, weights = start(folder, mode, layers)
     before = torch.nn.utils.parameters_to_vector(weights).detach()
@@ -44,7 +44,7 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
         game = Schedule(recipe).deal(0, slot)
         if mode == "free":
             game.episode.costs = 0.1 * member  # noise never decides, so its rewards would all be equal
-        return Rollout(game, agent.voice, Random(f"{slot}/{0 if same_dice else member}"))
+        return Rollout(game, agent.codec, Random(f"{slot}/{0 if same_rng else member}"))
 
     groups, steps = 2 if mode == "menu" else 1, recipe.grpo.get("num_iterations", 1)
     config = configure(recipe, groups, batch, output_dir=str(tmp_path), max_steps=steps, max_grad_norm=0)
@@ -66,7 +66,7 @@ def one_update(kind, folder, tmp_path, mode="menu", layers=None, same_dice=False
 def test_shared_prefixes_give_the_loss_and_gradients_of_trls_own_pass(architecture, mode, layers, tmp_path):
     shared, ours = one_update(SharedPrefixTrainer, tiny(architecture), tmp_path, mode, layers)
     plain, theirs = one_update(MenuTrainer, tiny(architecture), tmp_path, mode, layers)
-    assert bool(shared.agent.readers.trunk) == bool(layers)
+    assert bool(shared.agent.engines.trunk) == bool(layers)
     assert [rollout.ids for rollout in shared.rollouts] == [rollout.ids for rollout in plain.rollouts]
     assert shared.state.log_history[0]["loss"] == pytest.approx(plain.state.log_history[0]["loss"], abs=1e-5)
     assert theirs.norm() > 0.01
@@ -93,23 +93,23 @@ def test_splitting_for_memory_does_not_change_what_such_settings_learn(tmp_path)
 
 def test_sampling_goes_on_fewer_at_a_time_when_memory_runs_out(tmp_path, monkeypatch):
     roomy, _ = one_update(MenuTrainer, tiny(), tmp_path)
-    original, calls = Reader.log_probs, []
+    original, calls = Engine.log_probs, []
 
-    def crowded(reader, nodes, support, *arguments):
+    def crowded(engine, nodes, support, *arguments):
         if support is not None:
             calls.append(len(nodes))
             if len(calls) > 1 and len(nodes) > 3:
                 raise torch.OutOfMemoryError
-        return original(reader, nodes, support, *arguments)
+        return original(engine, nodes, support, *arguments)
 
-    monkeypatch.setattr(Reader, "log_probs", crowded)
+    monkeypatch.setattr(Engine, "log_probs", crowded)
     tight, _ = one_update(MenuTrainer, tiny(), tmp_path)
     assert calls[:3] == [6, 6, 3]
     assert [rollout.ids for rollout in tight.rollouts] == [rollout.ids for rollout in roomy.rollouts]
 
 
 def test_an_entropy_bonus_has_a_gradient(tmp_path):
-    _, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_dice=True, grpo={"entropy_coef": 0.5})
+    _, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_rng=True, grpo={"entropy_coef": 0.5})
     assert 0 < step.norm() < torch.inf
 
 
@@ -132,7 +132,7 @@ def test_the_ids_sampled_are_the_ids_trained_on_and_only_choices_carry_loss(tmp_
 
 
 def test_groups_with_equal_rewards_are_harmless_and_counted(tmp_path):
-    trainer, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_dice=True)
+    trainer, step = one_update(SharedPrefixTrainer, tiny(), tmp_path, same_rng=True)
     assert trainer.state.log_history[0]["frac_reward_zero_std"] == 1
     assert not step.any()
 

@@ -4,7 +4,7 @@ import pytest
 
 from claimcourt import Env
 from claimcourt.agents.game import Game
-from claimcourt.web.papers import Block, Sheet, sheets
+from claimcourt.web.papers import Block, PaperLayout, paper_layouts
 
 
 def test_text_becomes_titles_fields_tables_and_prose():
@@ -14,9 +14,9 @@ def test_text_becomes_titles_fields_tables_and_prose():
         Block("table", [["Item", "Rs"], ["Room", "900"]]),
         Block("prose", [["Paid in cash."]]),
     ]
-    assert sheets(message) == [
-        Sheet("DOC-003", "Bill", blocks),
-        Sheet("", "", [Block("prose", [["Nothing new."]])]),
+    assert paper_layouts(message) == [
+        PaperLayout("DOC-003", "Bill", blocks),
+        PaperLayout("", "", [Block("prose", [["Nothing new."]])]),
     ]
 
 
@@ -30,23 +30,25 @@ def test_a_visitor_reads_every_word_that_a_model_does(task_id):
                 game = Game(env.episode)
                 message = f"{game.intake}\n\n{game.choose(choice).message}"
                 laid_out = []
-                for sheet in sheets(message):
-                    cells = [cell for block in sheet.blocks for row in block.rows for cell in row]
-                    laid_out += [sheet.reference, sheet.title, *cells]
+                for paper in paper_layouts(message):
+                    cells = [cell for block in paper.blocks for row in block.rows for cell in row]
+                    laid_out += [paper.reference, paper.title, *cells]
                 assert re.findall(r"\w+", " ".join(laid_out)) == re.findall(r"\w+", message)
 
 
 def test_a_sentence_is_no_label_and_tables_that_touch_stay_apart():
-    (sheet,) = sheets("Form\nScanned copy. He wrote: no.\nCar no.: 7\nA | B\n1 | 2\nC | D | E\n3 | 4 | 5")
-    assert [block.kind for block in sheet.blocks] == ["prose", "fields", "table", "table"]
+    (paper,) = paper_layouts(
+        "Form\nScanned copy. He wrote: no.\nCar no.: 7\nA | B\n1 | 2\nC | D | E\n3 | 4 | 5"
+    )
+    assert [block.kind for block in paper.blocks] == ["prose", "fields", "table", "table"]
 
 
 @pytest.mark.parametrize("split", ["train", "test"])
-def test_every_composed_fraud_paper_is_one_sheet_with_a_title(split):
+def test_every_composed_fraud_paper_is_one_paper_with_a_title(split):
     env = Env()
     for seed in range(40):
         env.reset(seed=seed, split=split)
         case = env.episode.case
         for item in (None, *case.plan.world.book.items):
-            (sheet,) = sheets(case.text(item))
-            assert sheet.title == case.text(item).splitlines()[0]
+            (paper,) = paper_layouts(case.text(item))
+            assert paper.title == case.text(item).splitlines()[0]

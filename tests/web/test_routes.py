@@ -21,8 +21,8 @@ from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.freight.line import FreightLine
 from claimcourt.server.app import create_app
 from claimcourt.server.offer import watched as to_watch
-from claimcourt.web import allowance, hearings
-from claimcourt.web.court import Court
+from claimcourt.web import allowance, sessions
+from claimcourt.web.courtroom import Courtroom
 from examples.loans.line import Loans
 from tests.endpoint import Endpoint, Reply
 from tests.server.running import running
@@ -146,10 +146,10 @@ def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
 
 def test_a_scripted_agent_that_the_operator_adds_is_offered_only_where_it_can_play(tmp_path):
     catalog, table = open_task(str(imported(tmp_path, claims())[1].folder))
-    court = Court(catalog, to_watch(["rules", "boosting", "random"]))
-    assert court.players("docket") == ["reference", "rules", "blind", "random"]
-    assert court.players("split_liability") == ["random"]
-    assert court.players(table) == ["boosting", "random"]
+    courtroom = Courtroom(catalog, to_watch(["rules", "boosting", "random"]))
+    assert courtroom.players("docket") == ["reference", "rules", "blind", "random"]
+    assert courtroom.players("split_liability") == ["random"]
+    assert courtroom.players(table) == ["boosting", "random"]
 
 
 def test_an_imported_table_is_played_from_its_menu_and_its_cells_stay_text(tmp_path):
@@ -268,7 +268,7 @@ def test_a_browser_that_keeps_no_cookie_gives_the_token_and_gets_what_it_asked_f
 
 
 def test_a_full_page_makes_way_from_idle_claims_and_never_from_one_in_progress(monkeypatch):
-    monkeypatch.setattr(hearings, "CAPACITY", 2)
+    monkeypatch.setattr(sessions, "CAPACITY", 2)
     with site() as client:
         worked = act(client, client.get("/"), 0, PANEL)
         untouched, last = client.get("/"), client.get("/")
@@ -276,7 +276,7 @@ def test_a_full_page_makes_way_from_idle_claims_and_never_from_one_in_progress(m
         act(client, last, 0, PANEL)
         refused = client.get("/")
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "60")
-        monkeypatch.setattr(hearings, "IDLE_SECONDS", 0)
+        monkeypatch.setattr(sessions, "IDLE_SECONDS", 0)
         assert "Deal a new claim" in client.get(worked.url).text
 
 

@@ -10,7 +10,7 @@ from claimcourt.world import cache
 from claimcourt.world.book import Book
 from claimcourt.world.figures import figures
 from claimcourt.world.plan import Plan
-from claimcourt.world.sampling import Deck, Part
+from claimcourt.world.sampling import Part, Sampler
 from claimcourt.world.world import World
 from tests.world.books import WORKED, small_books
 
@@ -164,8 +164,8 @@ def test_a_graded_finding_moves_the_posterior_by_its_level():
 @pytest.mark.parametrize("parts", [None, [Part({1: 2}, [0, 1]), Part({0: 1, 1: 0}, [1, 4])]])
 def test_claims_are_dealt_as_often_as_the_book_says(parts):
     world, count = World(GRADED), 40_000
-    deck = Deck(world, parts)
-    dealt = Counter(deck.deal(b"%d" % seed) for seed in range(count))
+    sampler = Sampler(world, parts)
+    dealt = Counter(sampler.deal(b"%d" % seed) for seed in range(count))
     weights = {
         (findings, cause): weight
         for findings in world.variations(world.clean, [0, 1])

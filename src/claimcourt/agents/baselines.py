@@ -42,12 +42,12 @@ def blind(game: Game) -> Pick:
 
 
 def chance(game: Game) -> Pick:
-    """Any entry of the menu. Its dice depend on the claim's id and not on its truth."""
-    dice = random.Random(f"{game.observation.claim_id}/{len(game.turns)}")
+    """Any entry of the menu. Its picks depend on the claim's id and not on its truth."""
+    rng = random.Random(f"{game.observation.claim_id}/{len(game.turns)}")
     menu = game.menu()
-    first = dice.choice(sorted({choice.words[0] for choice in menu}))
-    choice = dice.choice([choice for choice in menu if choice.words[0] == first])
-    return choice, round(dice.random(), 2) if choice.decision else None
+    first = rng.choice(sorted({choice.words[0] for choice in menu}))
+    choice = rng.choice([choice for choice in menu if choice.words[0] == first])
+    return choice, round(rng.random(), 2) if choice.decision else None
 
 
 def _conclude(game: Game, thorough: bool) -> Pick:

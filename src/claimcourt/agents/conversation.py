@@ -30,7 +30,7 @@ _CLOSED = "The claim is closed."
 _system_prompt = cache(system_prompt)
 
 
-class Referee:
+class ReplyHandler:
     """Plays what a model says. Whatever cannot be read costs no step, and is counted."""
 
     def __init__(self, game: Game, *, warns: bool = True) -> None:
@@ -102,13 +102,13 @@ class Conversation:
     """Send `messages` to a model and give its answer to `reply`, until `game.done`."""
 
     def __init__(self, game: Game, *, native_tools: bool = False) -> None:
-        self.game, self._referee = game, Referee(game)
+        self.game, self._handler = game, ReplyHandler(game)
         self.messages = opening(game, native_tools=native_tools)
 
     @property
     def earned(self) -> float:
         """The sum of the rewards so far, however many steps each reply played."""
-        return self._referee.earned
+        return self._handler.earned
 
     def reply(
         self, text: str, calls: Sequence[Message] = (), *, cut_off: bool = False, kept: Message | None = None
@@ -121,7 +121,7 @@ class Conversation:
         if cut_off:
             return self.refuse(text, CUT_OFF, kept=kept)
         if not calls:
-            return self._add(text, kept, [_user(self._referee.play(text, parse_action))])
+            return self._add(text, kept, [_user(self._handler.play(text, parse_action))])
         echoes = [_echo(call, f"c{len(self.messages):04}{i:04}") for i, call in enumerate(calls)]
         answers = [
             {"role": "tool", "tool_call_id": echo["id"], "content": told}
@@ -131,7 +131,7 @@ class Conversation:
 
     def refuse(self, text: str, why: str, *, kept: Message | None = None) -> list[Message]:
         """As `reply`, for one that is known to be unreadable."""
-        return self._add(text, kept, [_user(self._referee.refuse(text, why))])
+        return self._add(text, kept, [_user(self._handler.refuse(text, why))])
 
     def _add(self, text: str, fields: Message | None, answers: list[Message]) -> list[Message]:
         said = {"role": "assistant", "content": final_reply(text)[:MAX_REPLY], **(fields or {})}
@@ -146,7 +146,7 @@ class Conversation:
             if self.game.unreadable > unreadable:
                 yield "Not done, since the call before it could not be read."
             else:
-                yield self._referee.play(function, parse_call)
+                yield self._handler.play(function, parse_call)
 
 
 def _user(content: str) -> Message:

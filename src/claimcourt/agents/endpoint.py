@@ -8,7 +8,7 @@ from typing import Any
 
 from claimcourt.agents.access import access
 from claimcourt.agents.completion import Completion
-from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation, Message, Referee
+from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation, Message, ReplyHandler
 from claimcourt.agents.faults import Kind
 from claimcourt.agents.game import Game, Reply
 from claimcourt.agents.host import Body, Host, Refused
@@ -101,7 +101,7 @@ class EndpointAgent(Identified):
                     conversation.refuse("", _BAD_CALL)
                 # Before the model has had a say, an overflow is the server's setting.
                 elif refusal.kind is Kind.OVERFLOW and (game.turns or game.refused):
-                    Referee(game).forfeit(str(refusal))
+                    ReplyHandler(game).forfeit(str(refusal))
                 else:
                     raise
             else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from claimcourt.agents.game import Agent, Game
-from claimcourt.agents.local.card import read_card
+from claimcourt.agents.local.adapter_info import read_adapter_info
 from claimcourt.errors import ClaimcourtError, quoted
 from claimcourt.inputs import read_stored
 from claimcourt.plugins import import_object, module_digest
@@ -104,8 +104,8 @@ def _folder(name: str) -> Path | None:
 
 
 def _setup_digest(folder: Path) -> str:
-    card = read_card(folder)
-    played = card and (card.mode, card.qlora, [prompt.text for prompt in card.prompts])
+    info = read_adapter_info(folder)
+    played = info and (info.mode, info.qlora, [prompt.text for prompt in info.prompts])
     if not (folder / _ADAPTER_CONFIG).is_file():
         return hash_of(played, _files_digest(_matching(folder, _CONFIGS)))
     config = read_stored(folder / _ADAPTER_CONFIG, _AdapterConfig)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from claimcourt.agents.conversation import Referee
+from claimcourt.agents.conversation import ReplyHandler
 from claimcourt.agents.game import Game, Reply
 from claimcourt.agents.parser import parse_action, tidy
 from claimcourt.agents.threads import play_together
@@ -81,7 +81,7 @@ class PythonAgent:
             yield from played
 
     def _turns(self, game: Game) -> Iterator[None]:
-        referee, told = Referee(game, warns=False), game.intake
+        handler, told = ReplyHandler(game, warns=False), game.intake
         act: Any = self.policy
         while not game.done:
             # A deep copy, since the observation's documents are the case's own.
@@ -93,11 +93,11 @@ class PythonAgent:
             except Exception as error:
                 if _is_network(error):
                     raise ConnectionError(_cause(error)) from error
-                referee.forfeit(_cause(error))
+                handler.forfeit(_cause(error))
             else:
                 if isinstance(answer, str):
                     game.replies.append(Reply(len(game.turns), answer))
-                told = referee.play(answer, partial(_read_beside, game))
+                told = handler.play(answer, partial(_read_beside, game))
             yield
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from claimcourt.agents import baselines
 from claimcourt.agents.game import Agent
-from claimcourt.agents.local.card import Card, Mode, read_card
+from claimcourt.agents.local.adapter_info import AdapterInfo, Mode, read_adapter_info
 from claimcourt.errors import ClaimcourtError, needs_extra, unknown
 from claimcourt.lines.options import Detail
 
@@ -61,11 +61,11 @@ def load_agent(
     raise ClaimcourtError(unknown("agent", name, names))
 
 
-def card_of(name: str) -> Card | None:
+def adapter_info_of(name: str) -> AdapterInfo | None:
     """How an `hf:` folder was trained."""
-    return read_card(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
+    return read_adapter_info(Path(name.removeprefix("hf:"))) if name.startswith("hf:") else None
 
 
 def default_detail(name: str) -> Detail:
-    card = card_of(name)
-    return card.detail if card else "full"
+    info = adapter_info_of(name)
+    return info.detail if info else "full"

@@ -63,7 +63,7 @@ def command(
     given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
     gc.set_threshold(20_000)  # caches grow as a run warms up, and searching them often takes 5% of it
 
-    from claimcourt.agents.registry import card_of
+    from claimcourt.agents.registry import adapter_info_of
     from claimcourt.evaluation import store
     from claimcourt.evaluation.report import text
     from claimcourt.evaluation.runner import Settings, evaluate
@@ -88,9 +88,9 @@ def command(
         print("\nStopped. Every finished episode is kept, and the same command resumes.", file=sys.stderr)
         raise
     print(f"{agent} on {settings.task} ({settings.split}, {settings.detail})")
-    card, digest = card_of(agent), store.read_manifest(out).digest
-    if card and card.tasks and settings.task not in card.tasks and digest not in card.tables:
-        print(f"It was trained on another task: for that, give --task {card.tasks[0]}.")
+    info, digest = adapter_info_of(agent), store.read_manifest(out).digest
+    if info and info.tasks and settings.task not in info.tasks and digest not in info.tables:
+        print(f"It was trained on another task: for that, give --task {info.tasks[0]}.")
     print(f"{text.summary(summary)}\n\nReport: {out / store.REPORT}")
     if failed := summary.episodes.failed:
         raise ClaimcourtError(

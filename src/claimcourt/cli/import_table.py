@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from claimcourt.cli.options import Dates, Decimal, Encoding, Sheet
+from claimcourt.cli.options import Dates, Decimal, Encoding, SheetName
 from claimcourt.errors import ClaimcourtError, needs_extra, quoted
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def command(
     type: Annotated[
         _Many, Option(metavar="COLUMN=TYPE", help="Read a column as number, date, text or id. Repeatable.")
     ] = None,
-    sheet: Sheet = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     dates: Dates = None,

@@ -15,9 +15,9 @@ def command(
     """Fold a trained adapter into its model."""
     with needs_extra("train"):
         from claimcourt.training.merge import merge
-    card = merge(folder, out)
-    if card.mode == "free":
-        print(f"Serve {out}, and evaluate it with `--agent openai:{out} --detail {card.detail}`.")
+    info = merge(folder, out)
+    if info.mode == "free":
+        print(f"Serve {out}, and evaluate it with `--agent openai:{out} --detail {info.detail}`.")
     else:
         print(
             f"`--agent hf:{out}` plays it. It learned the menu; for a chat server, train with `--mode free`."

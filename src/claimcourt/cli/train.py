@@ -81,7 +81,7 @@ def command(
 
     if sys.stderr.isatty():
         print("Loading torch...", file=sys.stderr)
-    from claimcourt.agents.local.card import read_card
+    from claimcourt.agents.local.adapter_info import read_adapter_info
     from claimcourt.inputs import validated
 
     with needs_extra("train"):
@@ -92,7 +92,7 @@ def command(
     try:
         summaries = train(recipe, out, batch=batch, env_url=env_url, wandb=wandb)
     except KeyboardInterrupt:
-        if read_card(out):
+        if read_adapter_info(out):
             told = f"`--agent hf:{out}` plays the adapter so far; the same command resumes."
             print(f"\nStopped. {told}", file=sys.stderr)
         raise Exit(130) from None

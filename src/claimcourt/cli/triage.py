@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from claimcourt.cli.options import Dates, Decimal, Encoding, Sheet
+from claimcourt.cli.options import Dates, Decimal, Encoding, SheetName
 from claimcourt.cli.request import Request, request_fields
 from claimcourt.errors import ClaimcourtError, needs_extra, quoted
 
@@ -35,7 +35,7 @@ def command(
     agent: Annotated[str | None, Option(metavar="hf:DIR", help="The model, if it has moved.")] = None,
     base_url: Annotated[str | None, Option(help="openai: the endpoint that the run used.")] = None,
     request: Request = None,
-    sheet: Sheet = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     dates: Dates = None,

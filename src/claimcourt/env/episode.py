@@ -12,7 +12,7 @@ from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, exp
 from claimcourt.lines.actions import Action, Tool, bare
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
-from claimcourt.lines.types import Line, Move, Settlement
+from claimcourt.lines.types import Line, Settlement, StepResult
 from claimcourt.world.confidence import as_label, oriented
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Episode:
             raise ClaimcourtError(unknown(f"reward for {options.task_id}", self.scheme, self._schemes))
         self.case = line.deal(options, seed)
         self.costs = 0.0
-        self.trail: list[tuple[Move, int, int]] = []
+        self.trail: list[tuple[StepResult, int, int]] = []
         """Each step that did not decide, with the items open and the number of flags raised after it."""
         self.outcome: rewards.Outcome | None = None
         self._history = history or History()
@@ -48,7 +48,7 @@ class Episode:
 
     @property
     def illegal(self) -> int:
-        return sum([move.illegal for move, _, _ in self.trail])
+        return sum([result.illegal for result, _, _ in self.trail])
 
     def step(self, action: Action | Mapping[str, Any]) -> Observation:
         if self.outcome:
@@ -59,15 +59,15 @@ class Episode:
         if call.decides:
             settlement = case.settle(call, action.reasoning or "")
             return self._finish(settlement, action, settlement.message)
-        move = case.play(call, action.reasoning or "")
-        self.costs += move.cost
-        self.trail.append((move, case.opened, len(case.flags)))
+        result = case.play(call, action.reasoning or "")
+        self.costs += result.cost
+        self.trail.append((result, case.opened, len(case.flags)))
         if case.steps >= self.task.max_steps:
             settlement = case.settle(None, "")
-            return self._finish(settlement, None, f"{move.message}\n{settlement.message}")
-        reward = rewards.step_reward(self.scheme, move)
+            return self._finish(settlement, None, f"{result.message}\n{settlement.message}")
+        reward = rewards.step_reward(self.scheme, result)
         self._paid += reward
-        return self._show(move.message, "open", reward, {}, {})
+        return self._show(result.message, "open", reward, {}, {})
 
     def abandon(self) -> Observation:
         """End the episode undecided, as when its steps run out."""

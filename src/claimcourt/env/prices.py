@@ -13,7 +13,7 @@ from claimcourt.env import rewards
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.tools import PANEL_COST, UNSUPPORTED_FLAG, ConveneDebatePanel
-from claimcourt.lines.types import Choice, Line, Move
+from claimcourt.lines.types import Choice, Line, StepResult
 from claimcourt.world.plan import Plan, Values
 from claimcourt.world.world import World
 
@@ -73,7 +73,7 @@ def history(episode: Episode) -> Hashable:
     settlement = outcome.settlement
     return (
         (episode.line, episode.task.max_steps, case.plan.world.known(case.opened, case.findings)),
-        tuple([(move.cost, move.illegal, opened, raised) for move, opened, raised in episode.trail]),
+        tuple([(result.cost, result.illegal, opened, raised) for result, opened, raised in episode.trail]),
         (*case.flags, settlement.decision, outcome.stated, outcome.payable),
         (settlement.payoff, settlement.penalty, *settlement.payoffs),
     )
@@ -116,25 +116,25 @@ class _Pricing:
         self.fines = {flag: UNSUPPORTED_FLAG for flag in flags if flag not in self.states[-1].values.found}
 
     def __iter__(self) -> Iterator[Price]:
-        for (move, _, _), (state, after) in zip(self.episode.trail, pairwise(self.states), strict=True):
+        for (result, _, _), (state, after) in zip(self.episode.trail, pairwise(self.states), strict=True):
             if after.turns == self.episode.task.max_steps:
-                yield self._ending(state, move.cost)
+                yield self._ending(state, result.cost)
                 return
-            yield self._step(state, move, after)
+            yield self._step(state, result, after)
         yield self._ending(self.states[-1], 0.0)
 
-    def _step(self, state: _State, move: Move, after: _State) -> Price:
+    def _step(self, state: _State, result: StepResult, after: _State) -> Price:
         values = state.values
         if after.opened != state.opened:
-            check = _check(self.world, state.opened, after.opened, move.cost)
-            value = values.checks[check] + self.world.costs[check] - move.cost
-            luck = after.values.best - move.cost - value
+            check = _check(self.world, state.opened, after.opened, result.cost)
+            value = values.checks[check] + self.world.costs[check] - result.cost
+            luck = after.values.best - result.cost - value
             return self._price(state, "check", f"check {check}", _parts(values.best - value), luck)
-        wasted = values.best - values.idle + move.cost
+        wasted = values.best - values.idle + result.cost
         if after.flags != state.flags:
             flag = after.flags[-1]
             return self._price(state, "flag", f"flag {flag}", _parts(wasted, self.fines.get(flag, 0.0)))
-        return self._price(state, "illegal" if move.illegal else "idle", None, _parts(wasted))
+        return self._price(state, "illegal" if result.illegal else "idle", None, _parts(wasted))
 
     def _ending(self, state: _State, cost: float) -> Price:
         """`cost` is that of a last step that did not decide."""

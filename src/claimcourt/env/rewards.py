@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from claimcourt.lines.decisions import Escalate
 from claimcourt.lines.options import Scheme
-from claimcourt.lines.types import Move, Settlement
+from claimcourt.lines.types import Settlement, StepResult
 from claimcourt.world.confidence import Label
 from claimcourt.world.world import Belief
 
@@ -152,10 +152,10 @@ def offered(schemes: tuple[Scheme, ...]) -> tuple[Scheme, ...]:
     return (*schemes, "log", "rlcr") if "proper" in schemes else schemes
 
 
-def step_reward(scheme: Scheme, move: Move) -> float:
+def step_reward(scheme: Scheme, result: StepResult) -> float:
     """What a step that does not end the episode pays. It tells nothing about the claim."""
     if scheme in ("proper", "expected", "log"):
-        return 0.0 - move.cost
+        return 0.0 - result.cost
     if scheme == "training":
         return _TRAINING_STEP
-    return move.shaping if scheme == "grade" else 0.0
+    return result.shaping if scheme == "grade" else 0.0

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from claimcourt.agents.identity import hash_of
-from claimcourt.agents.local.card import read_card
+from claimcourt.agents.local.adapter_info import read_adapter_info
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.own_reward import RewardSource
 from claimcourt.inputs import read_stored
@@ -47,7 +47,7 @@ def origin_of(agent: str) -> Origin | None:
     """None unless `agent` names a folder that `claimcourt train` wrote."""
     kind, _, start = agent.partition(":")
     trainings: dict[Path, _Stored] = {}
-    while kind == "hf" and read_card(Path(start)):
+    while kind == "hf" and read_adapter_info(Path(start)):
         if not (path := Path(start, RECIPE).resolve()).is_file() or path in trainings:
             break
         trainings[path] = last = read_stored(path, _Stored)

@@ -11,7 +11,7 @@ from claimcourt.agents import registry
 from claimcourt.agents.access import named_host
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
-from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.adapter_info import Mode, read_adapter_info
 from claimcourt.agents.probabilities import MAX_SAMPLES
 from claimcourt.env.own_reward import RewardName, is_own
 from claimcourt.errors import ClaimcourtError
@@ -123,7 +123,7 @@ class Settings(Claims):
         """
         if self.label == run.resolve().name == "after" and self.agent.startswith("hf:"):
             for folder in run.resolve().parents[:2]:
-                if read_card(folder):
+                if read_adapter_info(folder):
                     return f"hf:{folder}"
         return self.agent
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from claimcourt.agents.conversation import Referee
+from claimcourt.agents.conversation import ReplyHandler
 from claimcourt.agents.parser import parse_call
 from claimcourt.agents.prompt import describe, system_prompt, tool_schemas
 from claimcourt.env.own_reward import RewardFailed
@@ -24,14 +24,14 @@ class Court:
 
     def reset(self, seed: int, **row: Any) -> str:
         self._failed: RewardFailed | None = None
-        self._referee = Referee(self._dealer.game(seed))
-        return self._referee.game.intake
+        self._handler = ReplyHandler(self._dealer.game(seed))
+        return self._handler.game.intake
 
     def get_reward(self) -> float:
         """The episode's score. A rollout that stopped before it decided gets the worst."""
         if self._failed:
             raise self._failed
-        game = self._referee.game
+        game = self._handler.game
         if not game.done:
             game.abandon()
         return game.observation.metadata["score"]
@@ -57,7 +57,7 @@ def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable
 
     def method(self: Court, /, **arguments: Any) -> str:
         try:
-            return self._referee.play({"name": name, "arguments": arguments}, parse_call)
+            return self._handler.play({"name": name, "arguments": arguments}, parse_call)
         except RewardFailed as error:  # TRL shows a tool's exception to the model, and trains on
             self._failed = error
             raise

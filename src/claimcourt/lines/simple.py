@@ -13,10 +13,10 @@ from claimcourt.lines.booked import BookedLine
 from claimcourt.lines.checks import RunCheck, choice
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Detail, Options, Scheme
-from claimcourt.lines.types import Case, Choice, Move, Settlement, Task, illegal
+from claimcourt.lines.types import Case, Choice, Settlement, StepResult, Task, illegal
 from claimcourt.world.book import Book, read_book
 from claimcourt.world.plan import Plan
-from claimcourt.world.sampling import Deck, draws
+from claimcourt.world.sampling import Sampler, draws
 from claimcourt.world.world import World
 
 NOTHING_NEW = "Nothing new."
@@ -35,7 +35,7 @@ class SimpleCase(Case):
     def intake(self) -> str:
         return " ".join(self.sentences[i] for i in self.plan.world.seen(0)) or "A claim."
 
-    def play(self, call: Tool, reasoning: str) -> Move:
+    def play(self, call: Tool, reasoning: str) -> StepResult:
         assert isinstance(call, RunCheck), "the line has no other tool that does not decide"
         world = self.plan.world
         if call.check not in world.opens:
@@ -43,7 +43,7 @@ class SimpleCase(Case):
         before = world.seen(self.opened)
         self.opened |= world.opens[call.check]
         news = [self.sentences[i] for i in world.seen(self.opened) if i not in before]
-        return Move(" ".join(news) or NOTHING_NEW, world.costs[call.check])
+        return StepResult(" ".join(news) or NOTHING_NEW, world.costs[call.check])
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         return decisions.settle(self.plan.world.book, self.cause, self.ground_truth, call)
@@ -90,7 +90,7 @@ class SimpleLine(BookedLine):
         checks = len(book.checks) if book.max_checks is None else book.max_checks
         self.tasks = {self.name: Task(self.name, self.job, checks + 1)}
         self.tools = {RunCheck.name: RunCheck} | {name: self._decision(name) for name in book.decisions}
-        self._decks: dict[World, Deck] = {}
+        self._samplers: dict[World, Sampler] = {}
 
     def _decision(self, name: str) -> type[Tool]:
         tool = decisions.TOOLS[name]
@@ -102,19 +102,19 @@ class SimpleLine(BookedLine):
 
     def deal(self, options: Options, seed: int) -> SimpleCase:
         plan, key = self.plan(options.split), options.key(seed)
-        world, dice = plan.world, draws(key, b"wording")
-        if world not in self._decks:
-            self._decks[world] = Deck(world)
-        findings, cause = self._decks[world].deal(key)
+        world, drawn = plan.world, draws(key, b"wording")
+        if world not in self._samplers:
+            self._samplers[world] = Sampler(world)
+        findings, cause = self._samplers[world].deal(key)
         ways = [self.wordings[name][level] for name, level in zip(world.positions, findings, strict=True)]
         return SimpleCase(
-            claim_id="CLM-{:04X}{:04X}{:04X}".format(*dice[-3:]),
+            claim_id="CLM-{:04X}{:04X}{:04X}".format(*drawn[-3:]),
             payable=world.payable[cause],
             ground_truth=_best_paid(self.book, cause),
             plan=plan,
             findings=findings,
             cause=cause,
-            sentences=[w[0 if options.detail == "brief" else dice[i] % len(w)] for i, w in enumerate(ways)],
+            sentences=[w[0 if options.detail == "brief" else drawn[i] % len(w)] for i, w in enumerate(ways)],
         )
 
     def schemes(self, task: Task) -> tuple[Scheme, ...]:

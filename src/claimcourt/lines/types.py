@@ -15,7 +15,7 @@ from claimcourt.world.world import Findings
 ILLEGAL_ACTION = 0.02
 
 
-class Move(NamedTuple):
+class StepResult(NamedTuple):
     """What a step that does not end the episode did. None of it may depend on what is unseen."""
 
     message: str
@@ -25,8 +25,8 @@ class Move(NamedTuple):
     """Paid under the `grade` scheme alone."""
 
 
-def illegal(message: str, shaping: float = 0.0) -> Move:
-    return Move(message, ILLEGAL_ACTION, True, shaping)
+def illegal(message: str, shaping: float = 0.0) -> StepResult:
+    return StepResult(message, ILLEGAL_ACTION, True, shaping)
 
 
 class Settlement(NamedTuple):
@@ -104,7 +104,7 @@ class Case(ABC):
         """The claim as it first lands on the desk."""
 
     @abstractmethod
-    def play(self, call: Tool, reasoning: str) -> Move:
+    def play(self, call: Tool, reasoning: str) -> StepResult:
         """Carry out a tool that does not decide."""
 
     @abstractmethod

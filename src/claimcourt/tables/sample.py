@@ -37,7 +37,7 @@ def write_sample(
 
 
 def _claims(rows: int, new: bool, unpayable: float | None, unchecked: bool) -> Iterator[dict[str, str]]:
-    line, options, dice = (
+    line, options, rng = (
         FraudLine(read_book(FIRST_EDITION)),
         Options(split="test" if new else "train"),
         random.Random(new),
@@ -47,10 +47,10 @@ def _claims(rows: int, new: bool, unpayable: float | None, unchecked: bool) -> I
     if unpayable is not None:
         usual = sum(cause.prior for cause in line.book.causes.values() if not cause.payable)
         kept = unpayable * (1 - usual) / (usual * (1 - unpayable))
-        cases = (case for case in cases if case.payable or dice.random() < kept)
+        cases = (case for case in cases if case.payable or rng.random() < kept)
     for seed, case in enumerate(islice(cases, rows)):
         found = {name: bool(level) for name, level in zip(names, case.findings, strict=True)}
-        amount = f"Rs {dice.randrange(*(1_500, 6_000) if found.pop('high_amount') else (100, 1_500)) * 100:,}"
+        amount = f"Rs {rng.randrange(*(1_500, 6_000) if found.pop('high_amount') else (100, 1_500)) * 100:,}"
         claim = {
             "Claim ID": case.claim_id,
             "Received": f"{_FIRST_DAY + timedelta(365 * new + 365 * seed // rows):%d-%b-%Y}",
@@ -62,7 +62,7 @@ def _claims(rows: int, new: bool, unpayable: float | None, unchecked: bool) -> I
         }
         if new:
             yield claim
-        elif dice.random() < _PENDING:
+        elif rng.random() < _PENDING:
             yield claim | {"Paid": "", "Outcome": "Pending"}
         else:
             yield claim | {

@@ -7,7 +7,7 @@ import polars as pl
 
 from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
-from claimcourt.agents.registry import card_of
+from claimcourt.agents.registry import adapter_info_of
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation import store
@@ -108,13 +108,13 @@ def _check_held_out(run: Path, manifest: Manifest, agent: str) -> None:
     settings = manifest.settings
     if settings.split != "test":
         raise ClaimcourtError(f"{run} was scored on rows used in fitting; run eval again with --split test.")
-    # Only the card beside the run's own weights says what they were fitted on.
+    # Only the note beside the run's own weights says what they were fitted on.
     if settings.agent.startswith("hf:") and settings.weights and settings.weights != weights_digest(agent):
         raise ClaimcourtError(
             f"{agent} has moved or changed since the run; give --agent hf:FOLDER, or run eval again."
         )
-    card = card_of(agent)
-    if card and set(card.tables) - {manifest.digest}:
+    info = adapter_info_of(agent)
+    if info and set(info.tables) - {manifest.digest}:
         raise ClaimcourtError(
             f"{agent} was fitted on another import or spec, and may have seen these test rows; "
             "train it on this one."

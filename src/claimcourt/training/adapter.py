@@ -8,7 +8,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers.pytorch_utils import Conv1D
 
-from claimcourt.agents.local.card import CARD, Card
+from claimcourt.agents.local.adapter_info import ADAPTER_INFO, AdapterInfo
 from claimcourt.agents.local.model import body_of
 from claimcourt.saving import staged
 
@@ -32,8 +32,8 @@ def attach(model: Any, rank: int, layers: int | None) -> Any:
     return get_peft_model(model, config).eval()
 
 
-def save(model: Any, card: Card, folder: Path) -> None:
+def save(model: Any, info: AdapterInfo, folder: Path) -> None:
     """Each file is swapped in whole, so a kill at any moment leaves an adapter that loads."""
-    with staged(folder, CARD, "adapter_model.safetensors", "adapter_config.json") as draft:
-        (draft / CARD).write_text(card.model_dump_json(indent=2))
+    with staged(folder, ADAPTER_INFO, "adapter_model.safetensors", "adapter_config.json") as draft:
+        (draft / ADAPTER_INFO).write_text(info.model_dump_json(indent=2))
         model.save_pretrained(str(draft), selected_adapters=["default"], save_embedding_layers=False)

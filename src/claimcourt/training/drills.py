@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from claimcourt.agents.game import Game
-from claimcourt.agents.local.notes import NotesVoice, words_on, world_of
+from claimcourt.agents.local.notes import NotesCodec, words_on, world_of
 from claimcourt.lines.types import Case, Question
 from claimcourt.training.excerpts import excerpt
 from claimcourt.training.imitation import Example, distinct_tokens
@@ -42,8 +42,8 @@ class Drills:
     occurs, or a reader in doubt would raise false alarms.
     """
 
-    def __init__(self, voice: NotesVoice, game: Game) -> None:
-        self._voice, self._line, self._options = voice, game.episode.line, game.episode.options
+    def __init__(self, codec: NotesCodec, game: Game) -> None:
+        self._codec, self._line, self._options = codec, game.episode.line, game.episode.options
         world = self._world = world_of(game)
         line = self._line
         self._subjects: dict[str, Question | str] = {
@@ -79,13 +79,13 @@ class Drills:
 
     def comparing(self, finding: str, progress: float, rng: Random) -> list[Example]:
         """One claim at every level of a finding, so that only what matters differs."""
-        voice, line, world = self._voice, self._line, self._world
-        support, position = voice.levels(line, world, finding), world.positions[finding]
+        codec, line, world = self._codec, self._line, self._world
+        support, position = codec.levels(line, world, finding), world.positions[finding]
         seed = rng.getrandbits(53)
         varied, examples = world.variations(self._any_findings(progress, rng), [position]), []
         for token, findings, share in zip(support, varied, self._shares(position, progress), strict=True):
             case = line.variant(self._options, seed, findings)
-            ids = voice.comparison(finding, map(case.answer, line.questions[finding]))
+            ids = codec.comparison(finding, map(case.answer, line.questions[finding]))
             examples.append(
                 Example(ids, {len(ids): support}, {len(ids): {token: _COMPARISON_WEIGHT * share}})
             )
@@ -104,6 +104,6 @@ class Drills:
         return tuple(rng.choices(range(len(each)), each)[0] for each in shares)
 
     def _answering(self, text: str, question: Question, case: Case) -> Example:
-        prompt, answer = self._voice.question(text, question.words), self._voice.answer(case.answer(question))
+        prompt, answer = self._codec.question(text, question.words), self._codec.answer(case.answer(question))
         targets = {place: {token: 1.0} for place, token in enumerate(answer, len(prompt))}
         return Example(prompt + answer, dict.fromkeys(targets), targets)

@@ -75,9 +75,9 @@ class ExactTrainer(SharedPrefixTrainer):
 
 def advantages(rollout: Rollout) -> Iterator[list[float]]:
     """At each place that the model chose, each open token's value with the best play after it, in scales."""
-    game, episode, dice = rollout.game, rollout.game.episode, Random(0)
+    game, episode, rng = rollout.game, rollout.game.episode, Random(0)
     menu, places = episode.line.menu, iter(rollout.chosen.items())
-    spellings = [tuple(lesson.token for lesson in rollout.voice.spell(game, (c, None), dice)) for c in menu]
+    spellings = [tuple(label.token for label in rollout.codec.spell(game, (c, None), rng)) for c in menu]
     replay = Game(Episode(episode.line, episode.options, episode.seed))
     for turn, price in zip(game.turns, prices(episode), strict=True):
         offered, (usual, _) = {choice.words for choice in replay.menu()}, reference(replay, thorough=False)

@@ -15,13 +15,13 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import read_stored
 from claimcourt.lines.types import Line
 from claimcourt.saving import locked, write
-from claimcourt.training.journal import check_checkpoint
+from claimcourt.training.history import check_checkpoint
 from claimcourt.training.recipe import Recipe
 
 RECIPE = "recipe.json"
 
 
-class About(BaseModel):
+class TrainingManifest(BaseModel):
     """`recipe.json`. Format 1 has no `editions` and no `weights`."""
 
     format: Literal[1, 2] = 2
@@ -36,7 +36,7 @@ class About(BaseModel):
     own_reward: RewardSource | None = None
 
     @classmethod
-    def of(cls, recipe: Recipe, lines: Mapping[str, Line]) -> "About":
+    def of(cls, recipe: Recipe, lines: Mapping[str, Line]) -> "TrainingManifest":
         return cls(
             recipe=recipe.model_dump(mode="json"),
             digests={task: line.digest for task, line in lines.items()},
@@ -45,7 +45,7 @@ class About(BaseModel):
             own_reward=source_of_reward(recipe.reward),
         )
 
-    def difference(self, other: "About") -> str | None:
+    def difference(self, other: "TrainingManifest") -> str | None:
         """The first term in which the two differ. What lies in a file counts by its content, not its path."""
         by_weights = bool(self.weights and other.weights)
         ours, theirs = self._terms(by_weights), other._terms(by_weights)
@@ -70,12 +70,12 @@ class About(BaseModel):
         }
 
 
-def check_free(folder: Path, about: About) -> None:
+def check_free(folder: Path, manifest: TrainingManifest) -> None:
     """Refuse a folder in which this run would overwrite anything that it cannot take up from."""
     if folder.is_file():
         raise ClaimcourtError(f"{folder} is a file, and a run needs a folder; choose another --out.")
     if (folder / RECIPE).exists():
-        if difference := read_stored(folder / RECIPE, About).difference(about):
+        if difference := read_stored(folder / RECIPE, TrainingManifest).difference(manifest):
             raise ClaimcourtError(f"{folder} holds a run that differs in {difference}; choose a new --out.")
         check_checkpoint(folder)
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
@@ -83,10 +83,10 @@ def check_free(folder: Path, about: About) -> None:
 
 
 @contextmanager
-def reserved(folder: Path, about: About) -> Iterator[None]:
+def reserved(folder: Path, manifest: TrainingManifest) -> Iterator[None]:
     """Keep the folder for this run, and for this process alone."""
     with locked(folder):
-        check_free(folder, about)  # another run may have come and gone while the model loaded
+        check_free(folder, manifest)  # another run may have come and gone while the model loaded
         if not (folder / RECIPE).exists():
-            write(folder / RECIPE, about.model_dump_json(indent=1))
+            write(folder / RECIPE, manifest.model_dump_json(indent=1))
         yield

@@ -1,4 +1,4 @@
-"""The second phase of learning: TRL's training loop, run on a learner's claims, budget and journal."""
+"""The second phase of learning: TRL's training loop, run on a learner's claims, budget and history."""
 
 from math import inf
 from statistics import fmean
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from claimcourt.training.learner import Learner
 
 _KEPT = ("reward", "entropy", "kl")
-"""Those of TRL's measures that go into the journal."""
+"""Those of TRL's measures that go into the history."""
 
 
 class Updates(TrainerCallback):
@@ -35,10 +35,10 @@ class Updates(TrainerCallback):
 
     def on_step_begin(self, *_: Any, **__: Any) -> None:
         learner, recipe = self._learner, self._learner.recipe
-        recorded = learner.journal.count("grpo") * self.trainer.steps_per_update
+        recorded = learner.history.count("grpo") * self.trainer.steps_per_update
         done = recorded + len(self._logs)
-        spent = learner.spent(recipe.imitation, 1.0) * done / (recorded or inf)  # the journal lags by `_logs`
-        torch.manual_seed(learner.schedule.dice(done, "order").getrandbits(63))  # TRL shuffles the episodes
+        spent = learner.spent(recipe.imitation, 1.0) * done / (recorded or inf)  # the history lags by `_logs`
+        torch.manual_seed(learner.schedule.rng(done, "order").getrandbits(63))  # TRL shuffles the episodes
         share = scheduled_share(recipe, self._config, done, spent)
         learner.set_rate(
             self._config.learning_rate * (learner.share(done, spent) if share is None else share)
@@ -60,7 +60,7 @@ class Updates(TrainerCallback):
 
     def _deal(self, slot: int, member: int) -> Rollout:
         learner = self._learner
-        update, schedule = len(learner.journal.updates), learner.schedule
+        update, schedule = len(learner.history.updates), learner.schedule
         claim = slot * self._config.num_generations + member if self._exact else slot  # it needs no group
         self._played.append(schedule.deal(update, claim, learner.progress))
-        return Rollout(self._played[-1], learner.agent.voice, schedule.dice(update, slot, member))
+        return Rollout(self._played[-1], learner.agent.codec, schedule.rng(update, slot, member))

@@ -8,10 +8,10 @@ import torch
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game
+from claimcourt.agents.local.codec import Codec
+from claimcourt.agents.local.engine import ROOT, Engine, Trie, padded
 from claimcourt.agents.local.notes import true_notes
-from claimcourt.agents.local.reader import ROOT, Reader, Trie, padded
 from claimcourt.agents.local.rollout import Rollout, read_papers
-from claimcourt.agents.local.voices import Voice
 
 Teacher = Callable[[Game], Pick]
 
@@ -27,22 +27,22 @@ class Example(NamedTuple):
     targets: Mapping[int, Mapping[int, float]]
 
 
-def demonstrate(game: Game, voice: Voice, teacher: Teacher, dice: Random) -> Example:
+def demonstrate(game: Game, codec: Codec, teacher: Teacher, rng: Random) -> Example:
     """Every token that the teacher chooses on one claim, in the same script that the model plays."""
-    rollout, targets = Rollout(game, voice), {}
-    while rollout.ask:
+    rollout, targets = Rollout(game, codec), {}
+    while rollout.request:
         read_papers([rollout], true_notes)
         pick = teacher(game)
-        lessons = voice.spell(game, pick, dice)
-        tokens = [lesson.token for lesson in lessons]
-        if pick[0].check and dice.random() < DETOURS:
-            detour = dice.choice([choice for choice in game.menu() if choice.check])
-            tokens = [lesson.token for lesson in voice.spell(game, (detour, None), dice)]
+        labels = codec.spell(game, pick, rng)
+        tokens = [label.token for label in labels]
+        if pick[0].check and rng.random() < DETOURS:
+            detour = rng.choice([choice for choice in game.menu() if choice.check])
+            tokens = [label.token for label in codec.spell(game, (detour, None), rng)]
         on_course = True
         for place, token in enumerate(tokens):
             if on_course:
-                targets[len(rollout.ids)] = lessons[place].target
-                on_course = token == lessons[place].token
+                targets[len(rollout.ids)] = labels[place].target
+                on_course = token == labels[place].token
             rollout.answer(token)
     return Example(rollout.ids, rollout.chosen, targets)
 
@@ -67,10 +67,10 @@ def parts(examples: Sequence[Example], tokens: int) -> Iterator[Sequence[Example
     yield examples[start:]
 
 
-def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
+def losses(engine: Engine, examples: Sequence[Example]) -> torch.Tensor:
     """The summed cross-entropy of each. Examples that reach the same prefix share its logits."""
-    nodes = [reader.walk(example.ids, example.targets) for example in examples]
-    total = torch.zeros(len(examples), device=reader.model.device)
+    nodes = [engine.walk(example.ids, example.targets) for example in examples]
+    total = torch.zeros(len(examples), device=engine.model.device)
     for free in (False, True):  # among a support, then over the whole vocabulary
         rows: dict[tuple[int, tuple[int, ...]], int] = {}
         supports: list[Sequence[int] | None] = []
@@ -84,7 +84,7 @@ def losses(reader: Reader, examples: Sequence[Example]) -> torch.Tensor:
                         supports.append(support)
                     terms += [(number, row, support.index(t) if support else t, w) for t, w in target.items()]
         if rows:
-            log_probs = reader.log_probs([node for node, _ in rows], padded(supports, total.device))
+            log_probs = engine.log_probs([node for node, _ in rows], padded(supports, total.device))
             numbers, places, columns, weights = (
                 torch.tensor(part, device=total.device) for part in zip(*terms, strict=True)
             )

@@ -14,11 +14,11 @@ from accelerate import PartialState
 from claimcourt.agents.baselines import Scripted
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.notes import NotesVoice, takes_notes
-from claimcourt.agents.local.quotes import QuotesVoice, has_manual
+from claimcourt.agents.local.notes import NotesCodec, takes_notes
+from claimcourt.agents.local.quotes import QuotesCodec, has_manual
 from claimcourt.training import imitation, processes, trees
 from claimcourt.training.drills import MEMORY, Drills
-from claimcourt.training.journal import Phase, load_checkpoint
+from claimcourt.training.history import Phase, load_checkpoint
 from claimcourt.training.muon import BatchedMuon
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule, teacher
@@ -47,20 +47,20 @@ class Learner:
         self.capacity = min(agent.capacity(line, recipe.detail) for line in schedule.lines.values())
         self._batch = batch or self.capacity
         games = [schedule.deal(None, slot) for slot in range(len(recipe.tasks))]
-        voice = agent.voice
+        codec = agent.codec
         self._drills = (
-            [Drills(voice, g) for g in games if takes_notes(g)] if isinstance(voice, NotesVoice) else []
+            [Drills(codec, g) for g in games if takes_notes(g)] if isinstance(codec, NotesCodec) else []
         )
         for game in games:
             game.abandon()
         self._world = PartialState()
         self._weights = [weight for weight in agent.model.parameters() if weight.requires_grad]
         self._trainer: Any = None
-        self.journal, self._saved = load_checkpoint(folder, agent.model)
+        self.history, self._saved = load_checkpoint(folder, agent.model)
 
     @property
     def progress(self) -> float:
-        return self.journal.progress(self.recipe)
+        return self.history.progress(self.recipe)
 
     def learn(self) -> None:
         if self.progress < self.recipe.imitation:
@@ -72,13 +72,13 @@ class Learner:
         agent, recipe, world = self.agent, self.recipe, self._world
         self._begin("imitation")
         while self.progress < recipe.imitation:
-            share = self.share(self.journal.count("imitation"), self.spent(0.0, recipe.imitation))
+            share = self.share(self.history.count("imitation"), self.spent(0.0, recipe.imitation))
             self.set_rate(recipe.imitation_rate * share)
-            update, total = len(self.journal.updates), 0.0
+            update, total = len(self.history.updates), 0.0
             slots = range(world.process_index, recipe.demonstrations, world.num_processes)
             games = [self.schedule.deal(update, slot, self.progress) for slot in slots]
             demonstrations = [
-                self._demonstrate(game, self.schedule.dice(update, slot, "teacher"))
+                self._demonstrate(game, self.schedule.rng(update, slot, "teacher"))
                 for game, slot in zip(games, slots, strict=True)
             ]
             for start in range(0, len(slots), self._batch):
@@ -94,20 +94,20 @@ class Learner:
             self.optimizer.zero_grad()
             self.record("imitation", games, **measures)
 
-    def _demonstrate(self, game: Game, dice: Random) -> list[imitation.Example]:
-        voice = self.agent.voice
-        if isinstance(voice, QuotesVoice) and has_manual(game.episode.line):
-            examples = trees.grow(game, voice, dice)
+    def _demonstrate(self, game: Game, rng: Random) -> list[imitation.Example]:
+        codec = self.agent.codec
+        if isinstance(codec, QuotesCodec) and has_manual(game.episode.line):
+            examples = trees.grow(game, codec, rng)
             next(Scripted(teacher).play([game]))
             return examples
-        return [imitation.demonstrate(game, voice, teacher, dice)]
+        return [imitation.demonstrate(game, codec, teacher, rng)]
 
     def _drill(self) -> dict[str, float]:
         """Add the gradients of one update's reading drills, and learn from their losses which are hard."""
         if not self._drills:
             return {}
-        recipe, difficulty, update = self.recipe, self.journal.difficulty, len(self.journal.updates)
-        drills, rng = self._drills[update % len(self._drills)], self.schedule.dice(update, "drills")
+        recipe, difficulty, update = self.recipe, self.history.difficulty, len(self.history.updates)
+        drills, rng = self._drills[update % len(self._drills)], self.schedule.rng(update, "drills")
         chosen = drills.draw(recipe.drill_tokens, self.progress / recipe.imitation, difficulty, rng)
         ours = range(self._world.process_index, len(chosen), self._world.num_processes)
         losses: list[tuple[int, float]] = []
@@ -124,8 +124,8 @@ class Learner:
 
     def _backward(self, examples: Sequence[imitation.Example], divisor: float) -> list[float]:
         each: list[float] = []
-        for part in imitation.parts(examples, self.agent.readers.limits.backward):
-            losses = imitation.losses(self.agent.reader(), part)
+        for part in imitation.parts(examples, self.agent.engines.limits.backward):
+            losses = imitation.losses(self.agent.engine(), part)
             (losses.sum() / divisor).backward()
             each += losses.tolist()
         return each
@@ -142,13 +142,13 @@ class Learner:
         trainer.train()
 
     def state_dict(self) -> dict[str, Any]:
-        """What resuming needs beside the weights and the journal."""
+        """What resuming needs beside the weights and the history."""
         parts = {"optimizer": self.optimizer, "trainer": self._trainer}
         return {name: part.state_dict() for name, part in parts.items() if part}
 
     def _begin(self, phase: Phase, optimizer: torch.optim.Optimizer | None = None) -> None:
         self.optimizer = optimizer or BatchedMuon(self._weights)
-        if self._saved and self.journal.count(phase):
+        if self._saved and self.history.count(phase):
             self.optimizer.load_state_dict(self._saved["optimizer"])
         self._clock, self._cpu_clock = time.monotonic(), time.process_time()
 
@@ -166,17 +166,17 @@ class Learner:
             group["lr"] = rate
 
     def record(self, phase: Phase, games: Sequence[Game], **measures: float) -> None:
-        journal, now = self.journal, time.monotonic()
+        history, now = self.history, time.monotonic()
         # Every process must see the same budget, or one would stop while the others wait for it.
-        journal.seconds += processes.mean(now - self._clock, self.agent.model.device)
+        history.seconds += processes.mean(now - self._clock, self.agent.model.device)
         transcripts = processes.joined(list(map(fingerprint, games)))
-        if journal.transcripts is not None:
-            journal.transcripts = list(dict.fromkeys([*journal.transcripts, *transcripts]))
-        journal.episodes += len(transcripts)
+        if history.transcripts is not None:
+            history.transcripts = list(dict.fromkeys([*history.transcripts, *transcripts]))
+        history.episodes += len(transcripts)
         self._clock = now
         measures["cpu_seconds"] = round(time.process_time() - self._cpu_clock, 3)
-        journal.updates.append(
-            {"phase": phase, "episodes": journal.episodes, "seconds": round(journal.seconds, 2), **measures}
+        history.updates.append(
+            {"phase": phase, "episodes": history.episodes, "seconds": round(history.seconds, 2), **measures}
         )
         self._after_update(self)
         self._cpu_clock = time.process_time()

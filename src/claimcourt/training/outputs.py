@@ -9,15 +9,15 @@ from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.report import Figures, write_report
 from claimcourt.saving import write
 from claimcourt.training import plots
-from claimcourt.training.folder import About
-from claimcourt.training.journal import Journal
+from claimcourt.training.folder import TrainingManifest
+from claimcourt.training.history import TrainingHistory
 from claimcourt.training.seen import share_seen
 
 
 def write_outputs(
     folder: Path,
-    about: About,
-    journal: Journal,
+    manifest: TrainingManifest,
+    history: TrainingHistory,
     before: Summary,
     after: Summary,
     components: list[str],
@@ -29,21 +29,21 @@ def write_outputs(
         if (first := before.metrics.get(name)) and (last := after.metrics.get(name))
     }
     tested = store.records([folder / "after"], store.read_manifest(folder / "after"))
-    seen = share_seen(tested, journal.transcripts) if journal.transcripts else None
-    summary = about.model_dump() | {
+    seen = share_seen(tested, history.transcripts) if history.transcripts else None
+    summary = manifest.model_dump() | {
         "test_claims": {"before": before.episodes.attempted, "after": after.episodes.attempted},
         "test_transcripts_seen": seen,
-        "episodes": journal.episodes,
-        "seconds": round(journal.seconds, 1),
+        "episodes": history.episodes,
+        "seconds": round(history.seconds, 1),
         "before": {name: metric.value for name, metric in before.metrics.items()},
         "after": {name: metric.value for name, metric in after.metrics.items()},
-        "probes": journal.probes,
-        "updates": journal.updates,
+        "probes": history.probes,
+        "updates": history.updates,
     }
     write(folder / "training_summary.json", json.dumps(summary, indent=1))
     write(folder / "component_shift_summary.json", json.dumps({"format": 1, "components": shifts}, indent=1))
     curve, shift = folder / "reward_curve.png", folder / "component_shift.png"
-    plots.reward_curve(journal).savefig(curve, dpi=180)
+    plots.reward_curve(history).savefig(curve, dpi=180)
     plots.component_shift(shifts).savefig(shift, dpi=180)
     remarks = (
         []

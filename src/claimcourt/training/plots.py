@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from claimcourt.training.journal import Journal
+from claimcourt.training.history import TrainingHistory
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9822b", "#8a8f98"
 
@@ -19,14 +19,14 @@ def new_axes(height: float = 3.6, columns: int = 1) -> tuple[Figure, list[Any]]:
     return figure, axes
 
 
-def reward_curve(journal: Journal) -> Figure:
+def reward_curve(history: TrainingHistory) -> Figure:
     figure, (axes,) = new_axes()
-    probes = journal.probes
+    probes = history.probes
     if "reference" in probes[0]:
         axes.axhline(probes[0]["reference"], color=GREY, linestyle="--", label="the reference, same claims")
     episodes, rewards = ([probe[name] for probe in probes] for name in ("episodes", "reward"))
     axes.plot(episodes, rewards, "o-", color=BLUE, zorder=3, label="greedy play on fixed training claims")
-    if sampled := [(u["episodes"], u["reward"]) for u in journal.updates if u["phase"] == "grpo"]:
+    if sampled := [(u["episodes"], u["reward"]) for u in history.updates if u["phase"] == "grpo"]:
         axes.plot(*zip(*sampled, strict=True), ".", color=ORANGE, alpha=0.6, label="GRPO's sampled episodes")
     axes.set(xlabel="episodes trained on", ylabel="mean reward", xlim=(0, None))
     figure.legend(frameon=False, loc="outside lower center")

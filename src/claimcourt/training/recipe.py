@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from claimcourt.agents.local.card import Mode, read_card
+from claimcourt.agents.local.adapter_info import Mode, read_adapter_info
 from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.model import is_adapter
 from claimcourt.env.catalog import Catalog
@@ -82,9 +82,9 @@ class Recipe(BaseModel):
             defaults |= {"model": GPU_MODEL, "detail": "full"}
         if is_adapter(str(given.get("model"))) and (fixed := given.keys() & {"rank", "layers"}):
             raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")
-        if card := read_card(Path(given.get("model", CPU_MODEL))):
-            defaults |= card.model_dump(include={"detail", "mode", "qlora"})
-            if card.mode != "free" and given.get("detail", card.detail) != card.detail:
+        if info := read_adapter_info(Path(given.get("model", CPU_MODEL))):
+            defaults |= info.model_dump(include={"detail", "mode", "qlora"})
+            if info.mode != "free" and given.get("detail", info.detail) != info.detail:
                 del defaults["mode"]  # it suited the other detail
         tasks = given.get("tasks", ("docket",))
         books = [BOOKS.get(str(task), 0) for task in tasks] if isinstance(tasks, (list, tuple)) else []

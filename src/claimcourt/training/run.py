@@ -12,21 +12,21 @@ import torch
 from accelerate import PartialState
 
 from claimcourt.agents.local import model as models
+from claimcourt.agents.local.adapter_info import AdapterInfo, read_adapter_info
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.background import Background, prompt_of
-from claimcourt.agents.local.card import Card, read_card
 from claimcourt.agents.local.device import best_device
 from claimcourt.agents.local.memory import within_memory
+from claimcourt.agents.local.provenance import Provenance, prompt_of
 from claimcourt.errors import ClaimcourtError, needs_extra
 from claimcourt.evaluation.metrics import Summary
 from claimcourt.evaluation.runner import Settings, evaluate
 from claimcourt.training import adapter
-from claimcourt.training.folder import About, check_free, reserved
+from claimcourt.training.folder import TrainingManifest, check_free, reserved
 from claimcourt.training.learner import Learner
+from claimcourt.training.monitor import Monitor
 from claimcourt.training.outputs import write_outputs, write_task_report
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.schedule import Schedule
-from claimcourt.training.watcher import Watcher
 
 UNTRAINED_READER_EPISODES = 40
 """Enough to show how far below blind a model starts, where every claim costs seconds of reading."""
@@ -57,8 +57,8 @@ def train(
 
         configure(recipe, recipe.groups // world.num_processes, batch or 1, output_dir=str(out))
     schedule = Schedule(recipe, env_url)
-    about = About.of(recipe, schedule.lines)
-    check_free(out, about)
+    manifest = TrainingManifest.of(recipe, schedule.lines)
+    check_free(out, manifest)
     agent = _agent(recipe, batch)
     world.wait_for_everyone()  # nothing is written until every process has looked at the folder
 
@@ -74,22 +74,25 @@ def train(
     if not world.is_main_process:
         start(lambda _: None).learn()
         return None
-    card, tasks = _card(recipe, schedule, agent), ", ".join(recipe.tasks)
+    info, tasks = _adapter_info(recipe, schedule, agent), ", ".join(recipe.tasks)
     print(f"Training {recipe.model} on {tasks} ({recipe.detail}, {agent.model.device}).", file=sys.stderr)
-    with reserved(out, about), closing(Watcher(out, card, wandb and _tracker(wandb, out, about))) as watcher:
+    with (
+        reserved(out, manifest),
+        closing(Monitor(out, info, wandb and _tracker(wandb, out, manifest))) as monitor,
+    ):
         if not models.is_adapter(str(out)):
-            adapter.save(agent.model, card, out)
+            adapter.save(agent.model, info, out)
         before = _evaluate(agent, recipe, out, "before", env_url)
-        learner = start(watcher)  # until it has loaded the checkpoint, the weights are not worth saving
+        learner = start(monitor)  # until it has loaded the checkpoint, the weights are not worth saving
         try:
             learner.learn()
         except KeyboardInterrupt:
-            adapter.save(agent.model, card, out)
+            adapter.save(agent.model, info, out)
             raise
         after = _evaluate(agent, recipe, out, "after", env_url)
         for number in range(1, len(recipe.tasks)):
             write_task_report(_task_folder(out, number), before[number], after[number])
-        write_outputs(out, about, learner.journal, before[0], after[0], _components(schedule))
+        write_outputs(out, manifest, learner.history, before[0], after[0], _components(schedule))
     return before[0], after[0]
 
 
@@ -116,24 +119,24 @@ def _agent(recipe: Recipe, batch: int | None) -> LocalAgent:
     return LocalAgent(model, tokenizer, recipe.mode, batch)
 
 
-def _card(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> Card:
-    earlier = read_card(Path(recipe.model))
+def _adapter_info(recipe: Recipe, schedule: Schedule, agent: LocalAgent) -> AdapterInfo:
+    earlier = read_adapter_info(Path(recipe.model))
     tables = [line.digest for line in schedule.lines.values() if line.size("train") is not None]
     tables += earlier.tables if earlier else ()
     fields = recipe.model_dump(include={"detail", "mode", "qlora", "tasks"})
-    prompts = [prompt_of(line, recipe.detail, agent.voice) for line in schedule.lines.values()]
+    prompts = [prompt_of(line, recipe.detail, agent.codec) for line in schedule.lines.values()]
     if earlier and earlier.mode == recipe.mode:
         prompts += [prompt for prompt in earlier.prompts if prompt not in prompts]
-    return Card(**fields, tables=tuple(dict.fromkeys(tables)), prompts=tuple(prompts))
+    return AdapterInfo(**fields, tables=tuple(dict.fromkeys(tables)), prompts=tuple(prompts))
 
 
 def _evaluate(agent: LocalAgent, recipe: Recipe, out: Path, when: str, env_url: str | None) -> list[Summary]:
     """On every task. A run that is already on disk is not played again."""
     summaries = []
-    most, earlier = recipe.eval_episodes, read_card(Path(recipe.model))
+    most, earlier = recipe.eval_episodes, read_adapter_info(Path(recipe.model))
     if when == "before":
         if earlier:  # as it was trained, and not as it is about to be
-            agent = agent.with_background(Background(Path(recipe.model), earlier))
+            agent = agent.with_provenance(Provenance(Path(recipe.model), earlier))
         if (
             recipe.mode == "notes"
             and agent.model.device.type == "cpu"
@@ -165,8 +168,8 @@ def _components(schedule: Schedule) -> list[str]:
     return list(game.observation.metadata["components"])
 
 
-def _tracker(project: str, out: Path, about: About) -> Any:
+def _tracker(project: str, out: Path, manifest: TrainingManifest) -> Any:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     with needs_extra("wandb"):
         import wandb
-    return wandb.init(project=project, name=out.name, dir=out, config=about.recipe)
+    return wandb.init(project=project, name=out.name, dir=out, config=manifest.recipe)

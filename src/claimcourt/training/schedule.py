@@ -26,15 +26,13 @@ class Schedule:
         self._unconfirmed: list[Game] = []
         self.lines = {task: dealer.line for task, dealer in zip(recipe.tasks, dealers, strict=True)}
 
-    def dice(self, *place: object) -> Random:
+    def rng(self, *place: object) -> Random:
         return Random(f"{self._seed}/{place}")
 
     def deal(self, update: int | None, slot: int, progress: float = 1.0) -> Game:
         """Tasks take turns. The update None is the fixed set on which progress is measured."""
         dealers = self._dealers[next((stage for stage, end in self._stages.items() if progress < end), None)]
-        game = dealers[((update or 0) + slot) % len(dealers)].deferred(
-            self.dice(update, slot).getrandbits(53)
-        )
+        game = dealers[((update or 0) + slot) % len(dealers)].deferred(self.rng(update, slot).getrandbits(53))
         if self._served:
             self._unconfirmed.append(game)
         return game

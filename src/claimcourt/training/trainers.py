@@ -14,8 +14,8 @@ from transformers import MinPLogitsWarper, PrinterCallback, TopKLogitsWarper, To
 from trl import GRPOConfig, GRPOTrainer
 
 from claimcourt.agents.local.agent import LocalAgent
+from claimcourt.agents.local.engine import Engine
 from claimcourt.agents.local.memory import Attempt
-from claimcourt.agents.local.reader import Reader
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.training import processes
 
@@ -77,14 +77,14 @@ class MenuTrainer(GRPOTrainer):
             set_peft_model_state_dict(self.agent.model, self._start, _FROZEN)
 
     def play(self, rollouts: Sequence[Rollout]) -> None:
-        while batch := [rollout for rollout in rollouts if rollout.ask][: self._batch]:
+        while batch := [rollout for rollout in rollouts if rollout.request][: self._batch]:
             with torch.no_grad(), Attempt(last=len(batch) == 1) as attempt:
-                self._sample(self.agent.reader(), batch)
+                self._sample(self.agent.engine(), batch)
             if attempt.failed:
                 self._batch = len(batch) // 2
 
-    def _sample(self, reader: Reader, rollouts: Sequence[Rollout]) -> None:
-        list(play(reader, rollouts, self._sampling, self.agent.note_taker(), self._truncate))
+    def _sample(self, engine: Engine, rollouts: Sequence[Rollout]) -> None:
+        list(play(engine, rollouts, self._sampling, self.agent.note_taker(), self._truncate))
 
     def _truncate(self, log_probs: Any) -> Any:
         """As in TRL's own sampling, the loss knows nothing of it."""
@@ -113,7 +113,7 @@ class MenuTrainer(GRPOTrainer):
 class SharedPrefixTrainer(MenuTrainer):
     """Reads each distinct prefix once. In menu mode, the pass that samples is the pass that learns."""
 
-    _reader: Reader | None = None
+    _engine: Engine | None = None
     """The one that sampled, until the loss has used its graph."""
     _chosen: list[list[int]]
     """For each row that TRL is about to score, the places of its completion that the model chose."""
@@ -121,8 +121,8 @@ class SharedPrefixTrainer(MenuTrainer):
     def play(self, rollouts: Sequence[Rollout]) -> None:
         # A graph through hundreds of one-token passes would cost more than reading again.
         if self.agent.mode != "free" and self.agent.shares and self.args.steps_per_generation == 1:
-            self._reader = self.agent.reader()
-            self._sample(self._reader, rollouts)
+            self._engine = self.agent.engine()
+            self._sample(self._engine, rollouts)
         else:
             super().play(rollouts)
         self._chosen = [[place - min(rollout.chosen) for place in rollout.chosen] for rollout in rollouts]
@@ -139,14 +139,14 @@ class SharedPrefixTrainer(MenuTrainer):
         start, supports = input_ids.shape[1] - logits_to_keep, options["sampling_mask"]
         size, picked, entropies = options.get("batch_size") or len(input_ids), [], []
         for batch in torch.arange(len(input_ids)).split(size):
-            reader, nodes, rows = self._next_reader(), [], batch.tolist()
+            engine, nodes, rows = self._next_engine(), [], batch.tolist()
             for row in rows:
                 padding = attention_mask[row].tolist().index(1)
                 wanted = [start - padding + place for place in self._chosen[row]]
-                nodes += reader.walk(input_ids[row, padding:].tolist(), wanted)
+                nodes += engine.walk(input_ids[row, padding:].tolist(), wanted)
             places = self._places(rows)
             support = None if supports is None else supports[places]
-            log_probs = reader.log_probs(nodes, support, self.temperature)
+            log_probs = engine.log_probs(nodes, support, self.temperature)
             picked.append(self._pick(log_probs, support, input_ids[:, start:][places][:, None]))
             with torch.set_grad_enabled(log_probs.requires_grad and self._entropy_bonus_enabled):
                 entropies.append(-(log_probs.exp() * log_probs).sum(-1))
@@ -156,11 +156,11 @@ class SharedPrefixTrainer(MenuTrainer):
     def _pick(self, log_probs: Tensor, support: Tensor | None, tokens: Tensor) -> Tensor:
         return log_probs.gather(1, tokens)[:, 0] if support is None else log_probs[support == tokens]
 
-    def _next_reader(self) -> Reader:
-        if self._reader and torch.is_grad_enabled():
-            reader, self._reader = self._reader, None
-            return reader
-        return self.agent.reader()
+    def _next_engine(self) -> Engine:
+        if self._engine and torch.is_grad_enabled():
+            engine, self._engine = self._engine, None
+            return engine
+        return self.agent.engine()
 
     def _places(self, rows: Sequence[int]) -> tuple[list[int], list[int]]:
         return [r for r in rows for _ in self._chosen[r]], [place for r in rows for place in self._chosen[r]]

@@ -1,4 +1,4 @@
-"""Lessons for quotes mode: many ways through one book, as a tree of tokens that reads its manual once.
+"""Examples for quotes mode: many ways through one book, as a tree of tokens that reads its manual once.
 
 Each branch is the very sequence that the model meets in play. A check's quote serves all that the check may
 show, so in the easy books a state costs two and a half tokens, and each teaches a move and a probability.
@@ -12,11 +12,11 @@ import numpy as np
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.notes import world_of
-from claimcourt.agents.local.quotes import QuotesVoice, quotes
+from claimcourt.agents.local.quotes import QuotesCodec, quotes
 from claimcourt.lines.books.line import ManualCase
 from claimcourt.lines.types import Choice
 from claimcourt.training.imitation import Example
-from claimcourt.world.sampling import Deck
+from claimcourt.world.sampling import Sampler
 from claimcourt.world.world import Findings
 
 STATES = 10
@@ -30,25 +30,25 @@ _BELIEF_WEIGHT = 2.0
 _MOST_CLAIMS = 3  # for each state wanted: some books are best decided at once
 
 
-def grow(game: Game, voice: QuotesVoice, rng: Random) -> list[Example]:
+def grow(game: Game, codec: QuotesCodec, rng: Random) -> list[Example]:
     """From the book of this game's claim. The game is left as it was."""
-    tree, world = _Tree(game, voice), world_of(game)
-    deck, wanted = Deck(world), STATES * len(world.causes)
+    tree, world = _Tree(game, codec), world_of(game)
+    sampler, wanted = Sampler(world), STATES * len(world.causes)
     if game.episode.options.detail == "brief":
         tree.teach_rows()
     for _ in range(_MOST_CLAIMS * wanted):
-        tree.walk(deck.deal(rng.randbytes(8))[0], rng)
+        tree.walk(sampler.deal(rng.randbytes(8))[0], rng)
         if len(tree.moves) >= wanted:
             break
     return list(tree.examples.values())
 
 
 class _Tree:
-    def __init__(self, game: Game, voice: QuotesVoice) -> None:
+    def __init__(self, game: Game, codec: QuotesCodec) -> None:
         case = game.episode.case
         assert isinstance(case, ManualCase)
-        self._game, self._voice, self._case, self._world = game, voice, case, case.plan.world
-        self._manual, self._quotes = voice.opening(game)[0], quotes(game)
+        self._game, self._codec, self._case, self._world = game, codec, case, case.plan.world
+        self._manual, self._quotes = codec.opening(game)[0], quotes(game)
         self.examples: dict[object, Example] = {}
         self.moves: dict[tuple[int, ...], dict[int, float]] = {}
         """The weight of each move's token, in each state that has been taught."""
@@ -61,8 +61,8 @@ class _Tree:
         for name, rates in zip(world.positions, world.rates, strict=True):
             if len(rates) == 2:
                 apart = abs(float(rates[1] @ contrast))
-                end = ids.index(self._voice.token(name)) + 1 + len(priors)
-                self._add_belief(ids[:end], self._voice.spare[-2:], [apart, 1 - apart])
+                end = ids.index(self._codec.token(name)) + 1 + len(priors)
+                self._add_belief(ids[:end], self._codec.spare[-2:], [apart, 1 - apart])
 
     def walk(self, findings: Findings, rng: Random) -> None:
         """Follow one claim to its decision, and teach also what each check might have shown instead."""
@@ -74,7 +74,7 @@ class _Tree:
                 state = self._teach(ids, other, new, check, opened, turns)
                 if other == findings:
                     reached = state
-            moves, weights = self._voice.moves(self._menu(opened)), self.moves[tuple(reached)]
+            moves, weights = self._codec.moves(self._menu(opened)), self.moves[tuple(reached)]
             checks = [token for token in weights if moves[token].check]
             if checks and rng.random() < DETOURS:
                 token = rng.choice(checks)
@@ -88,24 +88,24 @@ class _Tree:
         self, ids: list[int], findings: Findings, new: list[int], check: str | None, opened: int, turns: int
     ) -> list[int]:
         """The quotes on the `new` findings, and the state after them. Gives the tokens up to that state."""
-        voice, world = self._voice, self._world
-        shown, rest = voice.read(self._game, self._case.told(findings, new, at_intake=not check), check)
+        codec, world = self._codec, self._world
+        shown, rest = codec.read(self._game, self._case.told(findings, new, at_intake=not check), check)
         for one in shown:
             ids = [*ids, *one.before]
             for digit in self._quotes[one.finding]:
-                self._add(ids, voice.digits, {voice.digits[int(digit)]: 1.0})
-                ids = [*ids, voice.digits[int(digit)]]
+                self._add(ids, codec.digits, {codec.digits[int(digit)]: 1.0})
+                ids = [*ids, codec.digits[int(digit)]]
             ids += one.after
             position = world.positions[one.finding]
-            self._add_belief(ids, voice.spare[1::2], world.rates[position][findings[position]])
+            self._add_belief(ids, codec.spare[1::2], world.rates[position][findings[position]])
         ids = [*ids, *rest]
         if tuple(ids) not in self.moves:
-            belief, moves = world.belief(opened, findings), voice.moves(self._menu(opened))
+            belief, moves = world.belief(opened, findings), codec.moves(self._menu(opened))
             self.moves[tuple(ids)] = dict(self._weights(moves, opened, findings, turns))
             self._add(ids, list(moves), self.moves[tuple(ids)])
-            self._add_belief(ids, voice.yes_no, [belief.payable, 1 - belief.payable])
+            self._add_belief(ids, codec.yes_no, [belief.payable, 1 - belief.payable])
             if len(belief.causes) > 2:
-                self._add_belief(ids, voice.spare[::2], belief.causes)
+                self._add_belief(ids, codec.spare[::2], belief.causes)
         return ids
 
     def _menu(self, opened: int) -> list[Choice]:

@@ -3,7 +3,7 @@
 from collections import deque
 from time import monotonic
 
-from claimcourt.web.hearings import Busy
+from claimcourt.web.sessions import Busy
 
 PER_HOUR = 60
 AT_ONCE = 8

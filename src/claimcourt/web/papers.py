@@ -1,4 +1,4 @@
-"""Read the plain text that an agent is shown as sheets of fields, tables and paragraphs."""
+"""Read the plain text that an agent is shown as papers made of fields, tables and paragraphs."""
 
 import re
 from itertools import groupby
@@ -16,25 +16,25 @@ class Block(NamedTuple):
     """A label and a value; a table's cells, its heading first; or one paragraph."""
 
 
-class Sheet(NamedTuple):
+class PaperLayout(NamedTuple):
     reference: str
     title: str
     blocks: list[Block]
 
 
-def sheets(message: str) -> list[Sheet]:
-    """A blank line starts a new sheet. No word of the message is dropped."""
-    return [_sheet(text.strip().splitlines()) for text in message.split("\n\n") if text.strip()]
+def paper_layouts(message: str) -> list[PaperLayout]:
+    """A blank line starts a new paper. No word of the message is dropped."""
+    return [_paper(text.strip().splitlines()) for text in message.split("\n\n") if text.strip()]
 
 
-def _sheet(lines: list[str]) -> Sheet:
+def _paper(lines: list[str]) -> PaperLayout:
     title = _TITLE.fullmatch(lines[0]) if len(lines) > 1 and _read(lines[0])[0] == "prose" else None
     blocks = [
         Block(kind, [cells for _, cells in rows])
         # Two tables may touch, and then differ in width.
         for (kind, _), rows in groupby(map(_read, lines[bool(title) :]), lambda line: (line[0], len(line[1])))
     ]
-    return Sheet(title[1] or "", title[2], blocks) if title else Sheet("", "", blocks)
+    return PaperLayout(title[1] or "", title[2], blocks) if title else PaperLayout("", "", blocks)
 
 
 def _read(line: str) -> tuple[Kind, list[str]]:

@@ -15,11 +15,11 @@ from claimcourt.lines.fraud.instructions import meanings
 from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.simple import SimpleLine
 from claimcourt.web import captions, moves, score
-from claimcourt.web.court import Court
+from claimcourt.web.courtroom import Courtroom
 from claimcourt.web.file import entries
 from claimcourt.web.form import PARTIES
-from claimcourt.web.hearings import Alert, Hearing, Visitor
-from claimcourt.web.papers import sheets
+from claimcourt.web.papers import paper_layouts
+from claimcourt.web.sessions import Alert, PageSession, Visitor
 from claimcourt.web.verdict import reference_verdict, verdict
 
 _TEMPLATES = Environment(
@@ -42,7 +42,12 @@ def _signed(number: float, places: int = 3) -> str:
     return f"{number:+.{places}f}".replace("-", "\N{MINUS SIGN}") if round(number, places) else "0"
 
 
-_TEMPLATES.filters |= {"sheets": sheets, "words": captions.words, "percent": _percent, "signed": _signed}
+_TEMPLATES.filters |= {
+    "paper_layouts": paper_layouts,
+    "words": captions.words,
+    "percent": _percent,
+    "signed": _signed,
+}
 _TEMPLATES.filters |= {"dollars": captions.dollars, "rupees": captions.rupees}
 _TEMPLATES.globals |= {"DECIDING": DECIDING, "MATRIX": MATRIX, "PARTIES": PARTIES}
 _TEMPLATES.globals |= {"meanings": meanings, "fraud": fraud}
@@ -54,15 +59,15 @@ def notice(template: str, alert: str = "", typed: Mapping[str, str] = {}) -> str
     return _TEMPLATES.get_template(template).render(alert=alert, typed=typed, case=None, tab=None)
 
 
-def page(court: Court, hearing: Hearing, step: int = 0, alert: Alert | None = None) -> str:
+def page(courtroom: Courtroom, session: PageSession, step: int = 0, alert: Alert | None = None) -> str:
     """`step` is how much of a watched game to show."""
-    game, episode = hearing.game, hearing.game.episode
+    game, episode = session.game, session.game.episode
     context: dict[str, Any] = {
-        "case": hearing.id,
-        "tab": "watch" if hearing.agent else "play",
+        "case": session.id,
+        "tab": "watch" if session.agent else "play",
         "alert": alert.text if alert else "",
         "picked": alert.picked if alert else {},
-        "tasks": [(line.name, line.tasks[task_id]) for task_id, line in court.catalog.items()],
+        "tasks": [(line.name, line.tasks[task_id]) for task_id, line in courtroom.catalog.items()],
         "task": episode.task,
         "has_book": episode.case.plan is not None,
         "line": episode.line.name,
@@ -70,24 +75,26 @@ def page(court: Court, hearing: Hearing, step: int = 0, alert: Alert | None = No
         "claim_id": game.observation.claim_id,
         "verdict": None,
     }
-    if hearing.agent is None:
-        context |= {"file": entries(game), "replayed": hearing.replayed}
+    if session.agent is None:
+        context |= {"file": entries(game), "replayed": session.replayed}
         if game.done:
-            context |= _judged(hearing) | {"calibration": _calibration(hearing.visitor)}
+            context |= _judged(session) | {"calibration": _calibration(session.visitor)}
         else:
-            context |= _open(hearing)
+            context |= _open(session)
     else:
-        context |= {"agents": court.agents, "agent": hearing.agent, "seed": episode.seed}
-        context |= {"players": {task: able for task in court.catalog if (able := court.players(task))}}
-        context |= _watched(hearing, step)
+        context |= {"agents": courtroom.agents, "agent": session.agent, "seed": episode.seed}
+        context |= {
+            "players": {task: able for task in courtroom.catalog if (able := courtroom.players(task))}
+        }
+        context |= _watched(session, step)
     return _TEMPLATES.get_template(f"{context['tab']}.html").render(context)
 
 
-def _open(hearing: Hearing) -> dict[str, Any]:
-    game, episode = hearing.game, hearing.game.episode
+def _open(session: PageSession) -> dict[str, Any]:
+    game, episode = session.game, session.game.episode
     return {
         "seen": game.observation,
-        "typed": hearing.draft,
+        "typed": session.draft,
         "critical": moves.critical(episode.case) if isinstance(episode.case, FreightCase) else [],
         "offers": moves.Offers(game),
         "spent": episode.costs,
@@ -96,8 +103,8 @@ def _open(hearing: Hearing) -> dict[str, Any]:
     }
 
 
-def _judged(hearing: Hearing) -> dict[str, Any]:
-    game = hearing.game
+def _judged(session: PageSession) -> dict[str, Any]:
+    game = session.game
     return {
         "verdict": verdict(game),
         "best": reference_verdict(game),
@@ -107,16 +114,16 @@ def _judged(hearing: Hearing) -> dict[str, Any]:
     }
 
 
-def _watched(hearing: Hearing, step: int) -> dict[str, Any]:
-    game, taken = hearing.game, len(hearing.game.turns)
+def _watched(session: PageSession, step: int) -> dict[str, Any]:
+    game, taken = session.game, len(session.game.turns)
     file = entries(game)
-    if hearing.working or not game.done:
-        return {"state": "working" if hearing.working else "failed", "file": file[:1], "taken": taken}
+    if session.working or not game.done:
+        return {"state": "working" if session.working else "failed", "file": file[:1], "taken": taken}
     last = taken + (not taken or game.observation.status == "undecided")  # giving up is no turn
     step = min(step, last)
     context = {"state": "ready", "file": file[: step + 1], "step": step, "last": last}
     if step == last:
-        return context | _judged(hearing)
+        return context | _judged(session)
     return context | {"trail": [look for look in verdict(game).trail if look.step <= step]}
 
 

@@ -43,18 +43,18 @@ class Part(NamedTuple):
     causes: Sequence[int]
 
 
-class Deck:
+class Sampler:
     """Every claim of a world with its probability, or only those of `parts`, which must not overlap.
 
     Dealing from parts has the distribution of rejection sampling, and costs the same however rare they are.
     """
 
     def __init__(self, world: World, parts: Iterable[Part] | None = None) -> None:
-        self._cards: list[tuple[Mapping[int, int], int]] = []
+        self._strata: list[tuple[Mapping[int, int], int]] = []
         weights: list[float] = []
         for levels, causes in [Part({}, range(len(world.causes)))] if parts is None else parts:
             by_cause = world.weights(levels.items())
-            self._cards += [(levels, cause) for cause in causes]
+            self._strata += [(levels, cause) for cause in causes]
             weights += [by_cause[cause] for cause in causes]
         if not weights:
             raise ClaimcourtError("No claim of this book fits the task and options together.")
@@ -67,7 +67,7 @@ class Deck:
     def deal(self, key: bytes) -> tuple[Findings, int]:
         """The findings, and the cause's position."""
         bits = int.from_bytes(digest(key, b"cause", 6), "little")
-        fixed, cause = self._cards[bisect_right(self._edges, bits / 2**48)]
+        fixed, cause = self._strata[bisect_right(self._edges, bits / 2**48)]
         numbers = _UNPACK_WIDE(digest(key, b"findings"))
         findings = list(map(bisect_right, self._ends[cause], numbers))
         for position, level in fixed.items():

@@ -11,7 +11,7 @@ from claimcourt.agents.conversation import Conversation
 from claimcourt.agents.local import free
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.rollout import Rollout
-from claimcourt.agents.local.sharing import SharedReader
+from claimcourt.agents.local.sharing import SharedEngine
 from claimcourt.agents.registry import load_agent
 from tests.games import games
 from tests.models import built, count_tokens, tiny
@@ -38,15 +38,15 @@ def test_games_go_on_fewer_at_a_time_when_memory_runs_out():
 
     agent, calls = LocalAgent.load(tiny()), []
     roomy = turns(agent)
-    original = SharedReader.log_probs
+    original = SharedEngine.log_probs
 
-    def crowded(reader, nodes, *arguments):
+    def crowded(engine, nodes, *arguments):
         calls.append(len(nodes))
         if len(calls) > 2 and len(nodes) > 2:
             raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GiB)")
-        return original(reader, nodes, *arguments)
+        return original(engine, nodes, *arguments)
 
-    with patch.object(SharedReader, "log_probs", crowded):
+    with patch.object(SharedEngine, "log_probs", crowded):
         assert turns(agent) == roomy
     assert calls[0] == 6 and calls[-1] == 1
 
@@ -68,11 +68,11 @@ def test_a_game_does_not_depend_on_its_batch(task):
 
 
 def spelled(agent, game):
-    rollout = Rollout(game, agent.voice)
-    while rollout.ask:
-        for lesson in agent.voice.spell(game, baselines.reference(game), Random(0)):
-            assert rollout.ask.support is None or lesson.token in rollout.ask.support
-            rollout.answer(lesson.token)
+    rollout = Rollout(game, agent.codec)
+    while rollout.request:
+        for label in agent.codec.spell(game, baselines.reference(game), Random(0)):
+            assert rollout.request.support is None or label.token in rollout.request.support
+            rollout.answer(label.token)
     return rollout
 
 

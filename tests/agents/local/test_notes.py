@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from claimcourt.agents.local import notes
+from claimcourt.agents.local.adapter_info import AdapterInfo
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.background import Background, prompt_of
-from claimcourt.agents.local.card import Card
-from claimcourt.agents.local.notes import NotesVoice
+from claimcourt.agents.local.notes import NotesCodec
+from claimcourt.agents.local.provenance import Provenance, prompt_of
 from claimcourt.lines.fraud.case import FraudCase
 from claimcourt.lines.freight.case import FreightCase
 from claimcourt.lines.types import Question
@@ -32,11 +32,11 @@ def agent(monkeypatch):
 def test_the_model_reads_only_what_it_was_shown_and_no_code_reads_for_it(task, agent, monkeypatch):
     prompts = []
 
-    def write(voice, reader, asked, write=NotesVoice.write):
+    def write(codec, engine, asked, write=NotesCodec.write):
         prompts.extend(asked)
-        return write(voice, reader, asked)
+        return write(codec, engine, asked)
 
-    monkeypatch.setattr(NotesVoice, "write", write)
+    monkeypatch.setattr(NotesCodec, "write", write)
     for case in (FraudCase, FreightCase):
         monkeypatch.setattr(case, "answer", lambda *_: pytest.fail("the teacher was asked"))
     for seed in range(4):
@@ -74,7 +74,7 @@ def test_notes_do_not_depend_on_the_batch(task, agent, monkeypatch):
 
 def test_a_demonstration_holds_the_levels_and_no_paper(task, agent):
     for game in games(range(10), task_id=task):
-        text = agent.tokenizer.decode(demonstrate(game, agent.voice, teacher, Random(0)).ids)
+        text = agent.tokenizer.decode(demonstrate(game, agent.codec, teacher, Random(0)).ids)
         case = game.episode.case
         found = case.plan.world.found(case.opened, case.findings)
         assert re.findall(" (slip|gross|present)", text) == [
@@ -90,7 +90,7 @@ def questions_of(line):
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, whole, agent):
     (game,), decode = games([0], task_id=task), agent.tokenizer.decode
-    line, drills, rng = game.episode.line, Drills(agent.voice, game), Random(0)
+    line, drills, rng = game.episode.line, Drills(agent.codec, game), Random(0)
     words = {question.words for question in questions_of(line)}
     for question in questions_of(line) * 3:
         for ids, _, targets in drills.reading(question, whole, 0, rng):
@@ -105,7 +105,7 @@ def test_a_drill_asks_one_of_the_lines_questions_or_for_each_level(task, whole, 
 
 def test_levels_count_alike_at_first_and_at_last_as_often_as_they_occur(task, agent):
     (game,) = games([0], task_id=task)
-    drills, world = Drills(agent.voice, game), game.episode.case.plan.world
+    drills, world = Drills(agent.codec, game), game.episode.case.plan.world
     for finding, rates in zip(world.positions, world.rates, strict=True):
         first, last = (
             np.array(
@@ -139,11 +139,11 @@ def test_a_drill_is_what_the_model_meets_in_play(task, agent, monkeypatch):
     case, line = game.episode.case, game.episode.line
     monkeypatch.setattr(line, "variant", lambda *_: case)
     drills = [
-        Drills(agent.voice, game).reading(question, True, 0, Random(0)) for question in questions_of(line)
+        Drills(agent.codec, game).reading(question, True, 0, Random(0)) for question in questions_of(line)
     ]
     drilled = {tuple(ids[: min(targets)]) for drill in drills for ids, _, targets in drill}
     monkeypatch.setattr(
-        NotesVoice, "write", lambda _, reader, prompts: asked.extend(prompts) or [""] * len(prompts)
+        NotesCodec, "write", lambda _, engine, prompts: asked.extend(prompts) or [""] * len(prompts)
     )
     agent.note_taker()([(game, finding) for finding in line.questions])
     assert set(map(tuple, asked)) == drilled
@@ -151,9 +151,11 @@ def test_a_drill_is_what_the_model_meets_in_play(task, agent, monkeypatch):
 
 def test_an_adapter_is_asked_in_the_words_that_it_learned(task, agent):
     (game,) = games([0], task_id=task)
-    prompt = prompt_of(game.episode.line, "full", agent.voice)
+    prompt = prompt_of(game.episode.line, "full", agent.codec)
     finding = next(iter(prompt.questions))
     prompt.questions[finding] = (Question(None, "old words"),)
-    card = Card.model_validate_json(Card(detail="full", mode="notes", prompts=(prompt,)).model_dump_json())
-    (note,) = agent.with_background(Background(Path("old"), card)).note_taker()([(game, finding)])
+    info = AdapterInfo.model_validate_json(
+        AdapterInfo(detail="full", mode="notes", prompts=(prompt,)).model_dump_json()
+    )
+    (note,) = agent.with_provenance(Provenance(Path("old"), info)).note_taker()([(game, finding)])
     assert note.text.startswith("old words:")

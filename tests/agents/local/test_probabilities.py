@@ -24,7 +24,7 @@ def approving(agent, ids, approves, refuses):
 
 @torch.no_grad()
 def test_on_the_menu_it_is_read_where_the_decision_is_made_and_samples_follow_it(agent):
-    (rollout,) = play(agent.reader(), [Rollout(games([0], detail="brief")[0], agent.voice)], 0)
+    (rollout,) = play(agent.engine(), [Rollout(games([0], detail="brief")[0], agent.codec)], 0)
     due = approving(agent, rollout.ids[:-3], " approve", [" deny", " escalate"])
     assert rollout.game.probabilities == {"tokens": approx(due, abs=0.002)}
     (game,) = agent.sampling(100).play(games([0], detail="brief"))
@@ -38,8 +38,8 @@ def test_on_the_menu_it_is_read_where_the_decision_is_made_and_samples_follow_it
 @torch.no_grad()
 def test_so_it_is_after_notes_and_after_quotes(agent, mode, claims, after):
     """`after` counts the decision's token and any digits that follow it."""
-    voice = LocalAgent(agent.model, agent.tokenizer, mode).voice
-    (rollout,) = play(agent.reader(), [Rollout(games([0], **claims)[0], voice)], 0, notes.true_notes)
+    codec = LocalAgent(agent.model, agent.tokenizer, mode).codec
+    (rollout,) = play(agent.engine(), [Rollout(games([0], **claims)[0], codec)], 0, notes.true_notes)
     game = rollout.game
     refusals = {f" {choice.words[0]}" for choice in game.episode.line.menu if choice.decision} - {" approve"}
     due = approving(agent, rollout.ids[:-after], " approve", refusals)
@@ -60,11 +60,11 @@ def test_so_it_is_after_notes_and_after_quotes(agent, mode, claims, after):
 )
 def test_in_free_mode_the_tokens_that_begin_a_decision_are_found(agent, task, begun, approves, refuses):
     encode = agent.tokenizer.encode
-    voice = LocalAgent(agent.model, agent.tokenizer, "free").voice
-    rollout = Rollout(games([0], task_id=task, detail="brief")[0], voice)
+    codec = LocalAgent(agent.model, agent.tokenizer, "free").codec
+    rollout = Rollout(games([0], task_id=task, detail="brief")[0], codec)
     for token in encode(begun):
         rollout.answer(token)
     due = {encode(approves)[0]: True} | {encode(word)[0]: False for word in refuses}
-    assert rollout.ask.sides.items() >= due.items()
+    assert rollout.request.sides.items() >= due.items()
     rollout.answer(encode(approves)[0])
-    assert not rollout.ask.sides
+    assert not rollout.request.sides

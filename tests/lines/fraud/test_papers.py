@@ -325,7 +325,7 @@ def test_no_action_shows_anything_of_the_cause_or_of_unseen_findings(detail, spl
             )
             return replace(case, findings=findings, cause=(case.cause + 3) % len(case.plan.world.causes))
 
-    twins, dice = Twins(), np.random.default_rng(0)
+    twins, rng = Twins(), np.random.default_rng(0)
     ours, theirs = Env(), Env(Catalog([twins]))
     moves = [choice for choice in twins.menu if not choice.decision]
 
@@ -338,7 +338,7 @@ def test_no_action_shows_anything_of_the_cause_or_of_unseen_findings(detail, spl
         return [observation.model_dump_json() for observation in (*shown, *map(env.step, actions))]
 
     for seed in range(4 * len(moves)):
-        picks = [moves[seed % len(moves)], *dice.choice(moves, 3), moves[-1]]
+        picks = [moves[seed % len(moves)], *rng.choice(moves, 3), moves[-1]]
         transcript, case = replay(ours, seed, picks), ours.episode.case
         twins.seen = case.plan.world.seen(case.opened)
         assert replay(theirs, seed, picks) == transcript and theirs.episode.case.findings != case.findings

@@ -7,9 +7,9 @@ from claimcourt import Env
 from claimcourt.agents.baselines import reference
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError
-from claimcourt.lines.freight.grade import Verdict, conduct, grade, merit
+from claimcourt.lines.freight.grade import Assessment, conduct, grade, merit
 from claimcourt.lines.freight.line import FreightLine
-from claimcourt.lines.freight.stakes import best_answers, read_verdicts
+from claimcourt.lines.freight.stakes import best_answers, read_assessments
 from claimcourt.world.book import read_book
 from tests.lines.freight.desk import start, submit
 from tests.world.books import edited
@@ -22,21 +22,21 @@ CLOSE_FACTS = {
 }
 
 
-def any_answer(dice):
+def any_answer(rng):
     """Drawn so that the edges of the grader's windows come up often."""
     while True:
-        carrier, warehouse = (dice.choice([dice.uniform(0, 100), dice.randrange(0, 101, 5)]) for _ in "cw")
-        shipper = dice.choice([99, 100, 101]) - carrier - warehouse
+        carrier, warehouse = (rng.choice([rng.uniform(0, 100), rng.randrange(0, 101, 5)]) for _ in "cw")
+        shipper = rng.choice([99, 100, 101]) - carrier - warehouse
         if 0 <= shipper <= 100:
-            payout = dice.choice([0, dice.uniform(0, 115), dice.randrange(230) / 2])
-            return Verdict(dice.random() < 0.5, (carrier, warehouse, shipper), payout)
+            payout = rng.choice([0, rng.uniform(0, 115), rng.randrange(230) / 2])
+            return Assessment(rng.random() < 0.5, (carrier, warehouse, shipper), payout)
 
 
 @pytest.mark.parametrize("edits", [{}, CLOSE_FACTS], ids=["shipped", "overlapping windows"])
 def test_no_answer_off_the_menu_does_better_under_any_belief(tmp_path, edits):
-    truths = list(read_verdicts(read_book(edited(FreightLine, tmp_path, edits))).values())
-    dice = random.Random(0)
-    others = [any_answer(dice) for _ in range(3000)]
+    truths = list(read_assessments(read_book(edited(FreightLine, tmp_path, edits))).values())
+    rng = random.Random(0)
+    others = [any_answer(rng) for _ in range(3000)]
     beliefs = np.random.default_rng(0).dirichlet([0.4] * len(truths), 300).T
 
     def best(answers, work):
@@ -52,8 +52,8 @@ def test_the_planner_and_the_episode_price_every_choice_alike():
     menu = start().episode.line.menu
     checks = [choice for choice in menu if choice.check]
     for seed, decision in enumerate(choice for choice in menu * 4 if choice.decision):
-        dice, game = random.Random(seed), Game(start(seed=seed).episode)
-        for check in dice.choices(checks, k=dice.randrange(8)):
+        rng, game = random.Random(seed), Game(start(seed=seed).episode)
+        for check in rng.choices(checks, k=rng.randrange(8)):
             game.choose(check)
         case = game.episode.case
         stakes = case.plan.world.stakes
@@ -65,16 +65,16 @@ def test_the_planner_and_the_episode_price_every_choice_alike():
 
 
 def test_a_written_answer_never_beats_the_reference_where_it_stops():
-    dice = random.Random(1)
+    rng = random.Random(1)
     for seed in range(30):
         game = Game(start(seed=seed, detail="brief").episode)
         while not game.done:
             game.choose(*reference(game))
         for _ in range(10):
-            env, answer = start(seed=seed, detail="brief"), any_answer(dice)
+            env, answer = start(seed=seed, detail="brief"), any_answer(rng)
             for turn in game.turns[:-1]:
                 env.step(turn.action)
-            end = env.step(submit(answer.payout, answer.shares, answer.approved, confidence=dice.random()))
+            end = env.step(submit(answer.payout, answer.shares, answer.approved, confidence=rng.random()))
             assert end.metadata["scores"]["expected"] <= game.observation.metadata["scores"]["expected"]
 
 

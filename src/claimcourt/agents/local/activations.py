@@ -17,8 +17,8 @@ from transformers import AttentionInterface
 
 from claimcourt.agents.local.attention import Attention
 from claimcourt.agents.local.device import attention_backends
+from claimcourt.agents.local.engine import ROOT, Trie
 from claimcourt.agents.local.memory import Attempt, Limits, check_headroom
-from claimcourt.agents.local.reader import ROOT, Trie
 from claimcourt.agents.local.recurrence import Recurrence, States, mixers_of
 
 _ATTENTION = "claimcourt_prefix_tree"

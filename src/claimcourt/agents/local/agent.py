@@ -13,17 +13,17 @@ import torch
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.local import model as models
-from claimcourt.agents.local.background import Background
-from claimcourt.agents.local.card import Mode, Prompt, read_card
-from claimcourt.agents.local.free import FreeVoice
+from claimcourt.agents.local.adapter_info import Mode, Prompt, read_adapter_info
+from claimcourt.agents.local.codec import Codec, MenuCodec
+from claimcourt.agents.local.engine import Engine
+from claimcourt.agents.local.engine_factory import EngineFactory
+from claimcourt.agents.local.free import FreeCodec
 from claimcourt.agents.local.memory import Attempt, within_memory
-from claimcourt.agents.local.notes import NotesVoice, NoteTaker, takes_notes
-from claimcourt.agents.local.quotes import QuotesVoice
-from claimcourt.agents.local.reader import Reader
-from claimcourt.agents.local.readers import Readers
+from claimcourt.agents.local.notes import NotesCodec, NoteTaker, takes_notes
+from claimcourt.agents.local.provenance import Provenance
+from claimcourt.agents.local.quotes import QuotesCodec
 from claimcourt.agents.local.rollout import Rollout, play
 from claimcourt.agents.local.template import without_thinking
-from claimcourt.agents.local.voices import MenuVoice, Voice
 from claimcourt.agents.probabilities import SAMPLES, TOKENS
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.options import Detail
@@ -32,7 +32,7 @@ from claimcourt.lines.types import Line
 KEPT_TOKENS = 8192
 """What one batch has read serves the next, up to this size. In `brief` that soon covers most claims."""
 
-_VOICES = {"menu": MenuVoice, "notes": NotesVoice, "quotes": QuotesVoice, "free": FreeVoice}
+_CODECS = {"menu": MenuCodec, "notes": NotesCodec, "quotes": QuotesCodec, "free": FreeCodec}
 
 
 class LocalAgent:
@@ -44,24 +44,24 @@ class LocalAgent:
         tokenizer: Any,
         mode: Mode = "menu",
         batch: int | None = None,
-        background: Background | None = None,
+        provenance: Provenance | None = None,
     ) -> None:
-        if mode == "free" and not (background and background.learned_while_thinking):
+        if mode == "free" and not (provenance and provenance.learned_while_thinking):
             tokenizer = without_thinking(tokenizer)
         self.model, self.tokenizer, self.mode, self._batch = model, tokenizer, mode, batch
-        self._background, self._samples = background, 0
-        self.voice: Voice = _VOICES[mode](tokenizer, cache(self._trained))
-        self.readers = Readers(model)
-        self.shares = self.readers.shares
+        self._provenance, self._samples = provenance, 0
+        self.codec: Codec = _CODECS[mode](tokenizer, cache(self._trained))
+        self.engines = EngineFactory(model)
+        self.shares = self.engines.shares
         self._most_games = sys.maxsize
 
     @classmethod
     @within_memory()
     def load(cls, name: str, mode: Mode | None = None, batch: int | None = None) -> "LocalAgent":
-        card = read_card(Path(name))
-        model, tokenizer = models.load(name, qlora=bool(card and card.qlora))
-        background = Background(Path(name), card) if card else None
-        return cls(model, tokenizer, mode or (card.mode if card else "menu"), batch, background)
+        info = read_adapter_info(Path(name))
+        model, tokenizer = models.load(name, qlora=bool(info and info.qlora))
+        provenance = Provenance(Path(name), info) if info else None
+        return cls(model, tokenizer, mode or (info.mode if info else "menu"), batch, provenance)
 
     def sampling(self, samples: int) -> "LocalAgent":
         """Have it also draw each decision so many times, at temperature 1."""
@@ -73,27 +73,27 @@ class LocalAgent:
     def _sampled(self, game: Game) -> Game:
         """One token settles a decision on the menu, so it is drawn again with no further pass."""
         if self._samples and TOKENS in game.probabilities:
-            dice, chance = Random(game.observation.claim_id), game.probabilities[TOKENS]
-            game.probabilities[SAMPLES] = fmean(dice.random() < chance for _ in range(self._samples))
+            rng, chance = Random(game.observation.claim_id), game.probabilities[TOKENS]
+            game.probabilities[SAMPLES] = fmean(rng.random() < chance for _ in range(self._samples))
         return game
 
-    def with_background(self, background: Background) -> "LocalAgent":
-        return LocalAgent(self.model, self.tokenizer, self.mode, self._batch, background)
+    def with_provenance(self, provenance: Provenance) -> "LocalAgent":
+        return LocalAgent(self.model, self.tokenizer, self.mode, self._batch, provenance)
 
     def _trained(self, line: Line) -> Prompt | None:
-        background = self._background
-        return background.prompt(line, self.voice) if background and background.mode == self.mode else None
+        provenance = self._provenance
+        return provenance.prompt(line, self.codec) if provenance and provenance.mode == self.mode else None
 
     def note_taker(self) -> NoteTaker | None:
         """A fresh one, in notes mode."""
-        return NoteTaker(self.voice, self.reader) if isinstance(self.voice, NotesVoice) else None
+        return NoteTaker(self.codec, self.engine) if isinstance(self.codec, NotesCodec) else None
 
-    def reader(self) -> Reader:
+    def engine(self) -> Engine:
         """A fresh one. What it has read is stale as soon as the weights change."""
-        return self.readers()
+        return self.engines()
 
     def capacity(self, line: Line, detail: Detail) -> int:
-        """How many episodes at once keep the processor busy. A reader sees to it that their tokens fit."""
+        """How many episodes at once keep the processor busy. An engine sees to it that their tokens fit."""
         short = self.mode != "free" and (detail == "brief" or (self.mode == "notes" and line.questions))
         device = self.model.device
         room = torch.cuda.get_device_properties(device).total_memory // 20e9 if device.type == "cuda" else 1
@@ -102,21 +102,21 @@ class LocalAgent:
     @torch.no_grad()
     def play(self, games: Iterable[Game]) -> Iterator[Game]:
         self.model.eval()
-        games, reader = iter(games), self.reader()
+        games, engine = iter(games), self.engine()
         for first in games:
-            if len(reader.tokens) > KEPT_TOKENS:
-                reader = self.reader()
-            if self._background:
-                self._background.warn_if_strange(first.episode)
+            if len(engine.tokens) > KEPT_TOKENS:
+                engine = self.engine()
+            if self._provenance:
+                self._provenance.warn_if_strange(first.episode)
             size = self._batch or 2 * self.capacity(first.episode.line, first.episode.options.detail)
             if self.mode == "notes" and takes_notes(first) and not self._batch:
                 size //= 8  # reading fills a pass with few games, and none is stored until it ends
             size = min(size, self._most_games)
-            rollouts = [Rollout(game, self.voice) for game in (first, *islice(games, size - 1))]
-            while batch := [rollout for rollout in rollouts if rollout.ask][: self._most_games]:
+            rollouts = [Rollout(game, self.codec) for game in (first, *islice(games, size - 1))]
+            while batch := [rollout for rollout in rollouts if rollout.request][: self._most_games]:
                 with within_memory(), Attempt(last=len(batch) == 1) as attempt:
                     yield from (
-                        self._sampled(rollout.game) for rollout in play(reader, batch, 0, self.note_taker())
+                        self._sampled(rollout.game) for rollout in play(engine, batch, 0, self.note_taker())
                     )
                 if attempt.failed:  # the games go on from where they are, fewer at a time
-                    self._most_games, reader = len(batch) // 2, self.reader()
+                    self._most_games, engine = len(batch) // 2, self.engine()

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from claimcourt.agents.local.reader import Trie
+from claimcourt.agents.local.engine import Trie
 
 ALIGNMENT = 16
 """CUDA copies a mask whose rows are not aligned, and keeps a copy for each trained layer."""

@@ -11,8 +11,8 @@ from jinja2 import TemplateError
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.conversation import Conversation, Message, without_system
 from claimcourt.agents.game import Game, Reply
-from claimcourt.agents.local.card import Prompt
-from claimcourt.agents.local.voices import Ask, Lesson, Script, Voice
+from claimcourt.agents.local.adapter_info import Prompt
+from claimcourt.agents.local.codec import Codec, Script, TokenLabel, TokenRequest
 from claimcourt.agents.probabilities import decisions_of
 from claimcourt.agents.prompt import system_prompt
 from claimcourt.errors import ClaimcourtError
@@ -24,7 +24,7 @@ MAX_REPLY_TOKENS = 256
 _MARK = "\ue000"
 
 
-class FreeVoice(Voice):
+class FreeCodec(Codec):
     def __init__(self, tokenizer: Any, trained: Callable[[Line], Prompt | None] = lambda line: None) -> None:
         if not tokenizer.chat_template:
             raise ClaimcourtError("Free mode needs a chat model, and this one has no chat template.")
@@ -43,9 +43,9 @@ class FreeVoice(Voice):
         context = self._encode(self._render(conversation.messages))
         while not game.done:
             game.probabilities.clear()
-            reply = [(yield Ask(context, None))]
+            reply = [(yield TokenRequest(context, None))]
             while reply[-1] != self._end and len(reply) < MAX_REPLY_TOKENS:
-                reply.append((yield Ask([], None, sides=self._sides(game, reply))))
+                reply.append((yield TokenRequest([], None, sides=self._sides(game, reply))))
             ended = reply[-1] == self._end
             text = self._tokenizer.decode(reply, skip_special_tokens=True)
             game.replies.append(Reply(len(game.turns), self._tokenizer.decode(reply[: len(reply) - ended])))
@@ -70,13 +70,13 @@ class FreeVoice(Voice):
         """What `token` adds to their text. Decoded alone, it may lose a space."""
         return str(self._tokenizer.decode([*tokens, token])[len(self._tokenizer.decode(tokens)) :])
 
-    def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
+    def spell(self, game: Game, pick: Pick, rng: Random) -> list[TokenLabel]:
         choice, confidence = pick
         action = {name: value for name, value in game.episode.case.action(choice).items() if value != {}}
         if confidence is not None:
             approves = bool(decisions_of(game.episode).approving[choice.decision or ""])
             action["probability_payable"] = round(oriented(confidence, approves), 2)
-        return [Lesson(token, {token: 1.0}) for token in (*self._encode(json.dumps(action)), self._end)]
+        return [TokenLabel(token, {token: 1.0}) for token in (*self._encode(json.dumps(action)), self._end)]
 
     def _after_reply(self, messages: list[Message]) -> list[int]:
         """What the template puts between one reply and the next, so that no earlier turn is re-encoded."""

@@ -21,7 +21,7 @@ _ADVICE = (
 
 @dataclass
 class Limits:
-    """In tokens. The readers of one model share them, and lower them whenever memory runs out."""
+    """In tokens. The engines of one model share them, and lower them whenever memory runs out."""
 
     forward: int
     """In one forward pass."""

@@ -16,8 +16,8 @@ from typing import Any
 import torch
 
 from claimcourt.agents.game import Game, Note
-from claimcourt.agents.local.reader import ROOT, Reader, padded
-from claimcourt.agents.local.voices import Ask, MenuVoice, assign_tokens
+from claimcourt.agents.local.codec import MenuCodec, TokenRequest, assign_tokens
+from claimcourt.agents.local.engine import ROOT, Engine, padded
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line, Question
 from claimcourt.world.world import World
@@ -37,7 +37,7 @@ def world_of(game: Game) -> World:
     return plan.world
 
 
-class NotesVoice(MenuVoice):
+class NotesCodec(MenuCodec):
     """A menu whose context holds no paper: only the moves, and each finding that the model read as amiss.
 
     On claims with nothing to ask of them, such as those in `brief`, it is a plain menu.
@@ -60,12 +60,14 @@ class NotesVoice(MenuVoice):
             for finding, asked in line.questions.items()
         }
 
-    def _shown(self, game: Game) -> Ask:
+    def _shown(self, game: Game) -> TokenRequest:
         if not takes_notes(game):
             return super()._shown(game)
         world, read = world_of(game), {note.finding for note in game.notes}
         names = list(world.positions)
-        return Ask([], None, [names[i] for i in world.seen(game.episode.case.opened) if names[i] not in read])
+        return TokenRequest(
+            [], None, [names[i] for i in world.seen(game.episode.case.opened) if names[i] not in read]
+        )
 
     def recall(self, game: Game, notes: Iterable[Note]) -> list[int]:
         world = world_of(game)
@@ -90,42 +92,42 @@ class NotesVoice(MenuVoice):
         words = [*(level for levels in world.levels for level in levels), *world.positions]
         return assign_tokens(self._tokenizer, words, taken=self._words(line).values())
 
-    def write(self, reader: Reader, prompts: Sequence[list[int]]) -> list[str]:
+    def write(self, engine: Engine, prompts: Sequence[list[int]]) -> list[str]:
         """The model's likeliest line after each prompt."""
         written: list[list[int]] = [[] for _ in prompts]
-        nodes = {place: reader.extend(ROOT, prompt) for place, prompt in enumerate(prompts)}
+        nodes = {place: engine.extend(ROOT, prompt) for place, prompt in enumerate(prompts)}
         while nodes:
-            tokens = reader.log_probs(list(nodes.values()), None).argmax(-1).tolist()
+            tokens = engine.log_probs(list(nodes.values()), None).argmax(-1).tolist()
             for (place, node), token in zip(list(nodes.items()), tokens, strict=True):
                 written[place].append(token)
                 if len(written[place]) == MAX_NOTE_TOKENS or "\n" in self._tokenizer.decode([token]):
                     del nodes[place]
                 else:
-                    nodes[place] = reader.extend(node, [token])
+                    nodes[place] = engine.extend(node, [token])
         return [self._tokenizer.decode(tokens).partition("\n")[0].strip() for tokens in written]
 
 
 class NoteTaker:
     """Reads for many games at once. It remembers its answers, so it must not outlive the model's weights."""
 
-    def __init__(self, voice: NotesVoice, new_reader: Callable[[], Reader]) -> None:
-        self._voice, self._new_reader = voice, new_reader
+    def __init__(self, codec: NotesCodec, new_engine: Callable[[], Engine]) -> None:
+        self._codec, self._new_engine = codec, new_engine
         self._answers: dict[str, dict[str, str]] = {}
 
     @torch.no_grad()
     def __call__(self, wanted: Sequence[tuple[Game, str]]) -> list[Note]:
         """The model's note on each of these findings, which its game has seen."""
-        voice = self._voice
+        codec = self._codec
         asked = [
-            [(self._text(game, item), words) for item, words in voice.questions(game)[finding]]
+            [(self._text(game, item), words) for item, words in codec.questions(game)[finding]]
             for game, finding in wanted
         ]
         self._read({text for questions in asked for text, _ in questions})
         answers = [[self._answers[text][words] for text, words in questions] for questions in asked]
-        reader = self._new_reader()
-        nodes = [reader.extend(ROOT, voice.comparison(w[1], a)) for w, a in zip(wanted, answers, strict=True)]
-        support = [voice.levels(game.episode.line, world_of(game), finding) for game, finding in wanted]
-        levels = reader.log_probs(nodes, padded(support, reader.model.device)).argmax(-1).tolist()
+        engine = self._new_engine()
+        nodes = [engine.extend(ROOT, codec.comparison(w[1], a)) for w, a in zip(wanted, answers, strict=True)]
+        support = [codec.levels(game.episode.line, world_of(game), finding) for game, finding in wanted]
+        levels = engine.log_probs(nodes, padded(support, engine.model.device)).argmax(-1).tolist()
         texts = ["; ".join(f"{words}: {self._answers[text][words]}" for text, words in one) for one in asked]
         return [note(*pair, text, level) for pair, text, level in zip(wanted, texts, levels, strict=True)]
 
@@ -133,7 +135,7 @@ class NoteTaker:
         """A text that the game has shown. All that will ever be asked of it is asked in one reading."""
         text = game.episode.case.text(item)
         if text not in self._answers:
-            self._answers[text] = dict.fromkeys(words_on(item, self._voice.questions(game)), _UNREAD)
+            self._answers[text] = dict.fromkeys(words_on(item, self._codec.questions(game)), _UNREAD)
         return text
 
     def _read(self, texts: set[str]) -> None:
@@ -144,10 +146,10 @@ class NoteTaker:
                 text = unread.pop()
                 for words in self._answers[text]:
                     batch.append((text, words))
-                    prompts.append(self._voice.question(text, words))
+                    prompts.append(self._codec.question(text, words))
                 tokens += len(prompts[-1])
             for (text, words), answer in zip(
-                batch, self._voice.write(self._new_reader(), prompts), strict=True
+                batch, self._codec.write(self._new_engine(), prompts), strict=True
             ):
                 self._answers[text][words] = answer
 

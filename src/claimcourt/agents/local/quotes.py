@@ -15,7 +15,7 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from claimcourt.agents.game import Game, Note
-from claimcourt.agents.local.voices import Ask, MenuVoice, Script, assign_tokens
+from claimcourt.agents.local.codec import MenuCodec, Script, TokenRequest, assign_tokens
 from claimcourt.lines.books.line import BooksLine
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Choice, Line
@@ -61,7 +61,7 @@ def has_manual(line: Line) -> bool:
     return isinstance(line, BooksLine)
 
 
-class QuotesVoice(MenuVoice):
+class QuotesCodec(MenuCodec):
     """In `full` it reads the text as it stands, and quotes nothing. With no manual it is a plain menu."""
 
     def __init__(self, tokenizer: Any, *arguments: Any) -> None:
@@ -90,19 +90,19 @@ class QuotesVoice(MenuVoice):
                     Note(len(game.turns), shown.finding, f"quoted {quote}", shown.level, is_right)
                 )
                 context = shown.after
-            payable = (yield Ask([*context, *rest], self.yes_no, weighs=True)) / 100
+            payable = (yield TokenRequest([*context, *rest], self.yes_no, weighs=True)) / 100
             moves = self.moves(game.menu())
             sides = {token: move.words == ("approve",) for token, move in moves.items() if move.decision}
-            choice = moves[(yield Ask([], list(moves), sides=sides))]
+            choice = moves[(yield TokenRequest([], list(moves), sides=sides))]
             confidence = (
                 round(oriented(payable, choice.words == ("approve",)), 2) if choice.decision else None
             )
             context, check, message = [], choice.check, game.choose(choice, confidence).message
 
-    def _quote(self, context: list[int], length: int) -> Generator[Ask, int, str]:
+    def _quote(self, context: list[int], length: int) -> Generator[TokenRequest, int, str]:
         quote = ""
         while len(quote) < length:
-            quote += str(self.digits.index((yield Ask([] if quote else context, self.digits))))
+            quote += str(self.digits.index((yield TokenRequest([] if quote else context, self.digits))))
         return quote
 
     def opening(self, game: Game) -> tuple[list[int], str]:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from claimcourt.agents.local.reader import ROOT, Trie
+from claimcourt.agents.local.engine import ROOT, Trie
 
 _PADDING = 32  # whole paths whose lengths round up to the same multiple of this go together
 

@@ -8,8 +8,8 @@ from random import Random
 import torch
 
 from claimcourt.agents.game import Game, Note
-from claimcourt.agents.local.reader import ROOT, Reader, padded
-from claimcourt.agents.local.voices import Ask, Voice
+from claimcourt.agents.local.codec import Codec, TokenRequest
+from claimcourt.agents.local.engine import ROOT, Engine, padded
 from claimcourt.agents.probabilities import TOKENS
 
 TakeNotes = Callable[[Sequence[tuple[Game, str]]], list[Note]]
@@ -21,53 +21,55 @@ class Rollout:
     """One game as the model read and wrote it."""
 
     game: Game
-    voice: Voice
-    dice: Random = field(default_factory=Random)
+    codec: Codec
+    rng: Random = field(default_factory=Random)
     ids: list[int] = field(default_factory=list)
     chosen: dict[int, Sequence[int] | None] = field(default_factory=dict)
     """The positions in `ids` that the model chose, each with its support."""
     log_probs: list[float] = field(default_factory=list)
-    ask: Ask | None = None
+    request: TokenRequest | None = None
     """None once the game is over."""
 
     def __post_init__(self) -> None:
-        self._script = self.voice.script(self.game)
-        self.hear(next(self._script, None))
+        self._script = self.codec.script(self.game)
+        self.receive(next(self._script, None))
 
     def answer(self, token: int) -> None:
-        assert self.ask is not None
-        self.chosen[len(self.ids)] = self.ask.support
+        assert self.request is not None
+        self.chosen[len(self.ids)] = self.request.support
         self.ids.append(token)
         self.game.completion_tokens += 1
         self.send(token)
 
     def send(self, answer: int) -> None:
         try:
-            self.hear(self._script.send(answer))
+            self.receive(self._script.send(answer))
         except StopIteration:
-            self.ask = None
+            self.request = None
 
-    def hear(self, ask: Ask | None) -> None:
-        self.ask = ask
-        if ask:
-            self.ids.extend(ask.context)
-            self.game.prompt_tokens += len(ask.context)
+    def receive(self, request: TokenRequest | None) -> None:
+        self.request = request
+        if request:
+            self.ids.extend(request.context)
+            self.game.prompt_tokens += len(request.context)
 
 
 def read_papers(rollouts: Iterable[Rollout], take_notes: TakeNotes | None) -> None:
     """Have notes taken on whatever these games have just been shown, and put them in their contexts."""
-    waiting = {rollout: rollout.ask for rollout in rollouts if rollout.ask and rollout.ask.unread}
+    waiting = {rollout: rollout.request for rollout in rollouts if rollout.request and rollout.request.unread}
     if waiting:
-        assert take_notes, "only a voice that has a note taker leaves findings unread"
-        notes = iter(take_notes([(r.game, finding) for r, ask in waiting.items() for finding in ask.unread]))
-        for rollout, ask in waiting.items():
-            taken = list(islice(notes, len(ask.unread)))
+        assert take_notes, "only a codec that has a note taker leaves findings unread"
+        notes = iter(
+            take_notes([(r.game, finding) for r, request in waiting.items() for finding in request.unread])
+        )
+        for rollout, request in waiting.items():
+            taken = list(islice(notes, len(request.unread)))
             rollout.game.notes += taken
-            rollout.hear(ask._replace(context=rollout.voice.recall(rollout.game, taken), unread=()))
+            rollout.receive(request._replace(context=rollout.codec.recall(rollout.game, taken), unread=()))
 
 
 def play(
-    reader: Reader,
+    engine: Engine,
     rollouts: Sequence[Rollout],
     temperature: float,
     take_notes: TakeNotes | None = None,
@@ -81,27 +83,29 @@ def play(
     while cursors:
         read_papers(cursors, take_notes)
         for rollout, (node, read) in cursors.items():
-            cursors[rollout] = reader.extend(node, rollout.ids[read:]), len(rollout.ids)
-        support = padded([rollout.ask.support for rollout in cursors if rollout.ask], reader.model.device)
-        log_probs = reader.log_probs([node for node, _ in cursors.values()], support, temperature or 1.0)
+            cursors[rollout] = engine.extend(node, rollout.ids[read:]), len(rollout.ids)
+        support = padded(
+            [rollout.request.support for rollout in cursors if rollout.request], engine.model.device
+        )
+        log_probs = engine.log_probs([node for node, _ in cursors.values()], support, temperature or 1.0)
         picks = sample(truncate(log_probs.detach()), support, list(cursors), temperature)
         for row, (rollout, (token, log_prob)) in enumerate(zip(list(cursors), picks, strict=True)):
-            if rollout.ask and rollout.ask.weighs:
+            if rollout.request and rollout.request.weighs:
                 rollout.send(round(100 * log_probs[row, 0].exp().item()))
             else:
-                if not temperature and rollout.ask and token in rollout.ask.sides:
-                    _weigh_sides(rollout.game, rollout.ask, log_probs[row])
+                if not temperature and rollout.request and token in rollout.request.sides:
+                    _weigh_sides(rollout.game, rollout.request, log_probs[row])
                 rollout.log_probs.append(log_prob)
                 rollout.answer(token)
-            if rollout.ask is None:
+            if rollout.request is None:
                 del cursors[rollout]
                 yield rollout
 
 
-def _weigh_sides(game: Game, ask: Ask, log_probs: torch.Tensor) -> None:
+def _weigh_sides(game: Game, request: TokenRequest, log_probs: torch.Tensor) -> None:
     """The log odds are rounded, since their last digits depend on what the game is batched with."""
-    places = [ask.support.index(token) if ask.support else token for token in ask.sides]
-    chosen, approves = log_probs[places].cpu().double(), torch.tensor(list(ask.sides.values()))
+    places = [request.support.index(token) if request.support else token for token in request.sides]
+    chosen, approves = log_probs[places].cpu().double(), torch.tensor(list(request.sides.values()))
     odds = chosen[approves].logsumexp(0) - chosen[~approves].logsumexp(0)
     game.probabilities[TOKENS] = odds.round(decimals=2).sigmoid().item()
 
@@ -110,11 +114,11 @@ def _weigh_sides(game: Game, ask: Ask, log_probs: torch.Tensor) -> None:
 def sample(
     log_probs: torch.Tensor, support: torch.Tensor | None, rollouts: Sequence[Rollout], temperature: float
 ) -> list[tuple[int, float]]:
-    """Each rollout throws its own dice, so its game does not depend on what it is batched with."""
+    """Each rollout has its own generator, so its game does not depend on what it is batched with."""
     if temperature:
         edges = log_probs.exp().cumsum(-1)
-        throws = edges.new_tensor([[1 - rollout.dice.random()] for rollout in rollouts])
-        picks = torch.searchsorted(edges, throws * edges[:, -1:])
+        uniforms = edges.new_tensor([[1 - rollout.rng.random()] for rollout in rollouts])
+        picks = torch.searchsorted(edges, uniforms * edges[:, -1:])
     else:
         picks = log_probs.argmax(-1, keepdim=True)
     tokens = picks if support is None else support.gather(1, picks)

@@ -12,17 +12,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from claimcourt.agents.local.activations import Activations
+from claimcourt.agents.local.engine import ROOT, Engine
 from claimcourt.agents.local.memory import Attempt, free_bytes
-from claimcourt.agents.local.reader import ROOT, Reader
 
 _TRIAL_TOKENS = 128
 _SHARE_OF_FREE = 0.5  # the rest is for logits, for attention's longer reach, and for the backward pass itself
 
 
-class SharedReader(Reader):
+class SharedEngine(Engine):
     def __init__(self, model: Any, activations: Activations) -> None:
         super().__init__(model)
-        # One trie for both. The graph can then hold the activations without holding this reader in a cycle.
+        # One trie for both. The graph can then hold the activations without holding this engine in a cycle.
         self.tokens, self.parents, self.depths = activations.tokens, activations.parents, activations.depths
         self._activations, self._tape = activations, _Tape(activations)
         self._anchor: Tensor | None = None
@@ -132,7 +132,7 @@ class _Tape:
 
 
 class _Anchor(torch.autograd.Function):
-    """Every `_Read` of a reader depends on this, so autograd comes to it once, after them all."""
+    """Every `_Read` of an engine depends on this, so autograd comes to it once, after them all."""
 
     @staticmethod
     def forward(context: Any, tape: _Tape, weights: list[Tensor], like: Tensor, *_: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from claimcourt.world.book import Book
 from claimcourt.world.graph import Graph
 from claimcourt.world.plan import Plan
 from claimcourt.world.planner import Solution, solve
-from claimcourt.world.sampling import Deck, digest
+from claimcourt.world.sampling import Sampler, digest
 from claimcourt.world.world import Findings, World
 
 RECENT = 8
@@ -98,7 +98,7 @@ class BooksLine(Line):
         key = options.key(seed)
         plan = self._plan(key, options.split)
         world, book = plan.world, plan.world.book
-        findings, cause = Deck(world).deal(key)
+        findings, cause = Sampler(world).deal(key)
         wording = self._wording(book, Random(digest(key, b"wording"))) if options.detail == "full" else None
         manual, sentence = (wording.manual, wording.sentence) if wording else (brief.manual, brief.sentence)
         shown = zip(world.positions, world.levels, findings, strict=True)

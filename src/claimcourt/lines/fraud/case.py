@@ -12,11 +12,11 @@ from claimcourt.lines.fraud.claim import Claim, Claimant, Debate, Document, Inci
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.slices import Docket
 from claimcourt.lines.observation import Observation
-from claimcourt.lines.types import Case, Choice, Move, Question, Settlement, illegal
+from claimcourt.lines.types import Case, Choice, Question, Settlement, StepResult, illegal
 from claimcourt.lines.unchecked import unchecked
 from claimcourt.world.plan import Plan
 
-_NOTED = Move("Noted.")
+_NOTED = StepResult("Noted.")
 _PLACES = {item: (place, doc_id) for place, (doc_id, item) in enumerate(tools.DOCUMENTS.items())}
 _CHECKS = {
     doc_ids: "_".join(tools.DOCUMENTS[doc_id] for doc_id in sorted(doc_ids))
@@ -60,7 +60,7 @@ class FraudCase(Case):
         facts = self.facts
         return brief.intake(facts.late, facts.large) if self.brief else papers.intake(facts)
 
-    def play(self, call: Tool, reasoning: str) -> Move:
+    def play(self, call: Tool, reasoning: str) -> StepResult:
         match call:
             case tools.Enquiry():
                 linked = self.facts.linked_claims
@@ -83,7 +83,7 @@ class FraudCase(Case):
                 return _NOTED
         return self._convene()
 
-    def _open_documents(self, *doc_ids: str) -> Move:
+    def _open_documents(self, *doc_ids: str) -> StepResult:
         if check := _CHECKS.get(doc_ids):
             return self._check(check)
         for doc_id in doc_ids:
@@ -91,7 +91,7 @@ class FraudCase(Case):
                 return illegal(unknown("document", doc_id, tools.DOCUMENTS))
         return illegal("Name two different documents.")
 
-    def _check(self, check: str) -> Move:
+    def _check(self, check: str) -> StepResult:
         world, shown = self.plan.world, []
         for item, bit in self.docket.opens[check]:
             if not self.opened & bit:
@@ -102,7 +102,7 @@ class FraudCase(Case):
                     text = text if self.brief else f"{doc_id} {text}"
                 shown.append(text)
         self.opened |= world.opens[check]
-        return Move((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
+        return StepResult((" " if self.brief else "\n\n").join(shown) or "Nothing new.", world.costs[check])
 
     def text(self, item: str | None) -> str:
         if item is None:
@@ -122,7 +122,7 @@ class FraudCase(Case):
         doc_type = self._documents[place].doc_type
         return unchecked(Document, {"doc_id": doc_id, "doc_type": doc_type, "content": text})
 
-    def _convene(self) -> Move:
+    def _convene(self) -> StepResult:
         world = self.plan.world
         if self._debate is None or self._debated != self.opened:
             debate = panel.convene(self.docket.weights, self._seen(), None if self.brief else self.facts)
@@ -131,7 +131,7 @@ class FraudCase(Case):
                 debate = panel.reargue(debate, self.advocates, "\n\n".join([self.intake(), *opened]))
             self._debate, self._debated = debate, self.opened
         minutes = brief.LEANS[self._debate.panel_lean] if self.brief else panel.minutes(self._debate)
-        return Move(minutes, tools.PANEL_COST)
+        return StepResult(minutes, tools.PANEL_COST)
 
     def _hear(self, *reasons: str) -> None:
         if text := " ".join(reasons).strip():

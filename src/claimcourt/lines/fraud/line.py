@@ -58,7 +58,7 @@ class FraudLine(BookedLine):
         if shifted not in self._dockets:
             self._dockets[shifted] = Docket(self.plan(options.split))
         docket, wanted, key = self._dockets[shifted], SLICES[options.task_id], options.key(seed)
-        dealt, cause = docket.deck(options.task_id, options.fraud_type, options.difficulty).deal(key)
+        dealt, cause = docket.sampler(options.task_id, options.fraud_type, options.difficulty).deal(key)
         world, findings = docket.plan.world, findings or dealt
         late, large = findings[world.positions["late_report"]], findings[world.positions["high_amount"]]
         facts = Facts(key, options, wanted.covers, bool(late), bool(large))

@@ -14,7 +14,7 @@ from claimcourt.lines.options import Cover, Difficulty, FraudType
 from claimcourt.lines.types import Task
 from claimcourt.world.confidence import as_label
 from claimcourt.world.plan import Ending, Plan
-from claimcourt.world.sampling import Deck, Part
+from claimcourt.world.sampling import Part, Sampler
 from claimcourt.world.world import Findings
 
 RING = "coordinated_ring"
@@ -115,7 +115,7 @@ class Docket:
             name: [(item, world.item_bits[item]) for item in check.opens]
             for name, check in world.book.checks.items()
         }
-        self._decks: dict[tuple[str, str | None, str | None], Deck] = {}  # at most 6 x 8 x 4
+        self._samplers: dict[tuple[str, str | None, str | None], Sampler] = {}  # at most 6 x 8 x 4
 
     def graded(self, findings: Findings) -> dict[str, int]:
         """0 clean, 1 a slip or present, 2 gross. A finding that the book lacks is clean."""
@@ -125,13 +125,13 @@ class Docket:
             grades[name] = self.grades[name][level]
         return grades
 
-    def deck(self, task_id: str, fraud_type: FraudType | None, difficulty: Difficulty | None) -> Deck:
+    def sampler(self, task_id: str, fraud_type: FraudType | None, difficulty: Difficulty | None) -> Sampler:
         key = task_id, fraud_type, difficulty
-        if key not in self._decks:
+        if key not in self._samplers:
             whole = key == ("docket", None, None)
             parts = None if whole else self._parts(SLICES[task_id], fraud_type, difficulty)
-            self._decks[key] = Deck(self.plan.world, parts)
-        return self._decks[key]
+            self._samplers[key] = Sampler(self.plan.world, parts)
+        return self._samplers[key]
 
     @cached_property
     def weights(self) -> dict[str, list[float]]:

@@ -80,5 +80,5 @@ CARGOES = (
 )  # fmt: skip
 
 
-def cargo_of(dice: tuple[int, ...]) -> Cargo:
-    return CARGOES[dice[3] % len(CARGOES)]
+def cargo_of(drawn: tuple[int, ...]) -> Cargo:
+    return CARGOES[drawn[3] % len(CARGOES)]

@@ -8,14 +8,14 @@ from claimcourt.errors import unknown
 from claimcourt.lines.actions import Tool
 from claimcourt.lines.decisions import Approve, Deny
 from claimcourt.lines.freight.file import Contents, File
-from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, ClaimDecision, Verdict, conduct, grade, merit
+from claimcourt.lines.freight.grade import MAX_TURNS, PARTS, Assessment, ClaimDecision, conduct, grade, merit
 from claimcourt.lines.freight.papers import Papers
 from claimcourt.lines.freight.questions import match
 from claimcourt.lines.freight.reading import ANSWERS
 from claimcourt.lines.freight.stakes import PAR
 from claimcourt.lines.freight.tools import AskQuestion, RequestDocument, SubmitDecision
 from claimcourt.lines.observation import Observation
-from claimcourt.lines.types import Case, Choice, Move, Question, Settlement, illegal
+from claimcourt.lines.types import Case, Choice, Question, Settlement, StepResult, illegal
 from claimcourt.lines.unchecked import unchecked
 
 LISTED_DOCUMENT = 0.05
@@ -42,9 +42,9 @@ def ruling(approved: bool) -> str:
 class FreightCase(Case):
     file: File
     contents: Contents
-    right: Verdict
+    right: Assessment
     """Like `by_cause`, for a net claim of PAR."""
-    by_cause: Sequence[Verdict] = ()
+    by_cause: Sequence[Assessment] = ()
     cause: str
     cargo: str
     collected: dict[str, str] = field(default_factory=dict)
@@ -71,37 +71,37 @@ class FreightCase(Case):
         shows = self.contents.shows
         return item is not None and item in shows and bool(self.findings[shows[item]])
 
-    def play(self, call: Tool, reasoning: str) -> Move:
+    def play(self, call: Tool, reasoning: str) -> StepResult:
         if isinstance(call, RequestDocument):
             return self._request(call.document_name)
         assert isinstance(call, AskQuestion)
         return self._ask(call.question)
 
-    def _request(self, asked: str) -> Move:
+    def _request(self, asked: str) -> StepResult:
         documents = self.contents.documents
         name = asked if asked in documents else asked.strip().lower().translate(_SEPARATORS)
         if name not in documents:
-            move = illegal(unknown("document", asked, documents), UNLISTED_DOCUMENT)
-            self.fines += move.cost
-            return move
-        move = self._open(name, LISTED_DOCUMENT)
-        self.collected.setdefault(name, move.message)
-        return move
+            result = illegal(unknown("document", asked, documents), UNLISTED_DOCUMENT)
+            self.fines += result.cost
+            return result
+        result = self._open(name, LISTED_DOCUMENT)
+        self.collected.setdefault(name, result.message)
+        return result
 
-    def _ask(self, question: str) -> Move:
+    def _ask(self, question: str) -> StepResult:
         topics = self.contents.topics
         if topic := match(question, topics):
             return self._open(topic, QUESTION)
         shaping, self.asked_in_vain = 0.0 if self.asked_in_vain else QUESTION, True
         message = f"There is no information on that. You can ask about: {', '.join(topics)}."
-        return Move(message, shaping=shaping)
+        return StepResult(message, shaping=shaping)
 
-    def _open(self, item: str, shaping: float) -> Move:
+    def _open(self, item: str, shaping: float) -> StepResult:
         bit = self.contents.bits[item]
         if self.opened & bit:
-            return Move("Nothing new.")
+            return StepResult("Nothing new.")
         self.opened |= bit
-        return Move(self.text(item), shaping=shaping)
+        return StepResult(self.text(item), shaping=shaping)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         if not isinstance(call, SubmitDecision):
@@ -112,7 +112,9 @@ class FreightCase(Case):
                 breakdown=worst, components=worst,
             )  # fmt: skip
         decision, contents = call.decision, self.contents
-        given = Verdict(decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim)
+        given = Assessment(
+            decision.approved, decision.shares, decision.payout_usd * PAR / self.file.net_claim
+        )
         work = conduct(self.steps, (self.opened & contents.critical).bit_count(), contents.required)
         parts = merit(given, self.right) + work
         named = dict(zip(PARTS, parts, strict=True))
@@ -144,7 +146,7 @@ class FreightCase(Case):
         return unchecked(FreightObservation, fields)
 
     def truths(self) -> list[str]:
-        return [ruling(verdict.approved) for verdict in self.by_cause]
+        return [ruling(assessment.approved) for assessment in self.by_cause]
 
     def labels(self) -> dict[str, str]:
         return {"cause": self.cause, "cargo": self.cargo}

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from claimcourt.lines.freight.case import FreightCase, ruling
 from claimcourt.lines.freight.file import Contents
-from claimcourt.lines.freight.grade import ClaimDecision, Verdict
+from claimcourt.lines.freight.grade import Assessment, ClaimDecision
 from claimcourt.lines.freight.stakes import PAR
 
 TASKS_FILE = Path(__file__).with_name("tasks.toml")
@@ -48,7 +48,7 @@ class FixedFile(BaseModel):
             ground_truth=ruling(truth.approved),
             file=self,
             contents=self.contents,
-            right=Verdict(truth.approved, truth.shares, truth.payout_usd * PAR / self.net_claim),
+            right=Assessment(truth.approved, truth.shares, truth.payout_usd * PAR / self.net_claim),
             cause=self.cause,
             cargo=self.cargo,
         )

@@ -49,7 +49,7 @@ class ClaimDecision(BaseModel):
         return self.carrier_liability_pct, self.warehouse_liability_pct, self.shipper_liability_pct
 
 
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
     """A decision as the grader reads it, whether an agent's or the right one."""
 
     approved: bool
@@ -82,7 +82,7 @@ def payout_hit(given: float, right: float) -> bool:
     return abs(given - right) <= right * PAYOUT_TOLERANCE * _INCLUSIVE
 
 
-def merit(given: Verdict, right: Verdict) -> tuple[float, float, float]:
+def merit(given: Assessment, right: Assessment) -> tuple[float, float, float]:
     """What the decision itself earns: for approval, liability and payout."""
     return (
         APPROVAL if given.approved == right.approved else 0.0,

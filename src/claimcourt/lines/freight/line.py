@@ -14,7 +14,7 @@ from claimcourt.lines.freight.docket import Docket
 from claimcourt.lines.freight.fixed import fixed_files
 from claimcourt.lines.freight.papers import terms
 from claimcourt.lines.freight.reading import QUESTIONS
-from claimcourt.lines.freight.stakes import PAR, best_answers, read_verdicts, stakes
+from claimcourt.lines.freight.stakes import PAR, best_answers, read_assessments, stakes
 from claimcourt.lines.options import Detail, Options, Scheme, Split
 from claimcourt.lines.types import Choice, Task
 from claimcourt.world.book import Book
@@ -62,9 +62,9 @@ class FreightLine(BookedLine):
 
     def _fits(self, book: Book) -> None:
         super()._fits(book)
-        verdicts = read_verdicts(book)
-        best_answers(list(verdicts.values()))
-        if verdicts["inflated_value"].payout >= PAR:
+        assessments = read_assessments(book)
+        best_answers(list(assessments.values()))
+        if assessments["inflated_value"].payout >= PAR:
             raise ClaimcourtError("causes.inflated_value.facts: the factor must be below 1.")
         for name, check in book.checks.items():
             if check.cost:
@@ -85,7 +85,7 @@ class FreightLine(BookedLine):
         places = ", ".join(f"{name} in {next(iter(f.items), 'the claim itself')}" for name, f in findings)
         rulings = ", ".join(
             f"{cause} {'/'.join(map(str, right.shares))} and {right.payout / PAR:g}"
-            for cause, right in read_verdicts(book).items()
+            for cause, right in read_assessments(book).items()
         )
         return (
             f"{super().write_manual(book)}\nWhere each finding shows: {places}.\n"
@@ -112,13 +112,13 @@ class FreightLine(BookedLine):
         if detail == "full":  # the intake gives the terms
             return _INSTRUCTIONS["full"]
         net = "The amount that a short intake names is the net claim."
-        return f"{_INSTRUCTIONS['full']}\n\n{terms(read_verdicts(self.book), net)}"
+        return f"{_INSTRUCTIONS['full']}\n\n{terms(read_assessments(self.book), net)}"
 
     @cached_property
     def menu(self) -> Sequence[Choice]:
         submit = tools.SubmitDecision.name
         decisions = (
             Choice(words, {"action_type": submit, "decision": answer.spelled()}, decision=" ".join(words))
-            for words, answer in best_answers(list(read_verdicts(self.book).values())).items()
+            for words, answer in best_answers(list(read_assessments(self.book).values())).items()
         )
         return (*tools.CHECKS, *decisions)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from claimcourt.lines.freight.grade import Verdict
+from claimcourt.lines.freight.grade import Assessment
 from claimcourt.lines.freight.reading import ANSWERS
 from claimcourt.lines.freight.shipment import NOTICE_DAYS, Shipment
 from claimcourt.lines.freight.slots import WRITERS, Slots
@@ -24,12 +24,12 @@ _CAUSES = {
 }
 
 
-def terms(verdicts: Mapping[str, Verdict], listing: str) -> str:
+def terms(assessments: Mapping[str, Assessment], listing: str) -> str:
     """What every intake of a book ends with: how each cause is settled, and what there is to read."""
     rows = (
         f"{_CAUSES[cause]} | {' / '.join(map(str, right.shares))} | "
         + (f"{100 * right.payout / PAR:g}%" if right.approved else "not payable")
-        for cause, right in verdicts.items()
+        for cause, right in assessments.items()
     )
     return "\n".join(
         [
@@ -47,7 +47,7 @@ def terms(verdicts: Mapping[str, Verdict], listing: str) -> str:
 
 @dataclass(slots=True)
 class Papers:
-    """Each text depends on the shipment, on dice of its own, and on the one finding that it shows."""
+    """Each text depends on the shipment, on random draws of its own, and on the one finding that it shows."""
 
     key: bytes
     shipment: Shipment
@@ -74,5 +74,5 @@ class Papers:
         return ANSWERS[question].format_map(slots)
 
     def _draft(self, item: str, present: bool) -> tuple[str, Slots]:
-        words, dice = wording(item, self.held_out), draws(self.key, item.encode()[:16])
-        return words.template(present, dice), WRITERS[item](self.shipment, present, dice, words)
+        words, drawn = wording(item, self.held_out), draws(self.key, item.encode()[:16])
+        return words.template(present, drawn), WRITERS[item](self.shipment, present, drawn, words)

@@ -64,42 +64,42 @@ class Shipment:
     """
 
     def __init__(
-        self, claim_id: str, dice: tuple[int, ...], short: bool, late: bool, inflated_factor: float
+        self, claim_id: str, drawn: tuple[int, ...], short: bool, late: bool, inflated_factor: float
     ) -> None:
         self.claim_id, self._inflated_factor = claim_id, inflated_factor
-        cargo = self.cargo = cargo_of(dice)
-        self.goods, self.unit = cargo.goods[dice[4] % len(cargo.goods)], cargo.unit
+        cargo = self.cargo = cargo_of(drawn)
+        self.goods, self.unit = cargo.goods[drawn[4] % len(cargo.goods)], cargo.unit
         self.units = f"{cargo.unit}s"
 
-        name, stride = dice[5], 1 + dice[6] % 7  # so that no two firms share a name
-        self.shipper = f"{_NAMES[name % len(_NAMES)]} {_TRADERS[dice[7] % 4]}"
-        self.carrier = f"{_NAMES[(name + stride) % len(_NAMES)]} {_CARRIERS[dice[8] % 4]}"
-        self.warehouse = f"{_NAMES[(name + 2 * stride) % len(_NAMES)]} {_WAREHOUSES[dice[9] % 4]}"
-        self._seller, self._seller_kind = name + 3 * stride, dice[25]
-        here, there = _CITIES[dice[26] % 2], _CITIES[1 - dice[26] % 2]
-        self.origin, self.destination = here[dice[10] % len(here)], there[dice[11] % len(there)]
-        self.trailer = 1000 + dice[12] % 9000
+        name, stride = drawn[5], 1 + drawn[6] % 7  # so that no two firms share a name
+        self.shipper = f"{_NAMES[name % len(_NAMES)]} {_TRADERS[drawn[7] % 4]}"
+        self.carrier = f"{_NAMES[(name + stride) % len(_NAMES)]} {_CARRIERS[drawn[8] % 4]}"
+        self.warehouse = f"{_NAMES[(name + 2 * stride) % len(_NAMES)]} {_WAREHOUSES[drawn[9] % 4]}"
+        self._seller, self._seller_kind = name + 3 * stride, drawn[25]
+        here, there = _CITIES[drawn[26] % 2], _CITIES[1 - drawn[26] % 2]
+        self.origin, self.destination = here[drawn[10] % len(here)], there[drawn[11] % len(there)]
+        self.trailer = 1000 + drawn[12] % 9000
 
-        self.pickup_day = dice[13] % 640
-        self.arrival_day = self.pickup_day + within((4, 6), dice[14])
-        self.found_day = self.arrival_day + within((4, 12), dice[15])
+        self.pickup_day = drawn[13] % 640
+        self.arrival_day = self.pickup_day + within((4, 6), drawn[14])
+        self.found_day = self.arrival_day + within((4, 12), drawn[15])
         delay = (NOTICE_DAYS + 7, 28) if late else (0, NOTICE_DAYS - 2)
-        self.notice_day = self.found_day + within(delay, dice[16])
+        self.notice_day = self.found_day + within(delay, drawn[16])
 
-        self.count, self.price = within(cargo.units, dice[17]), within(cargo.price, dice[18])
-        self.lost = self.count * within((20, 60), dice[19]) // 100
-        self.missing = max(1, self.lost * within((30, 65), dice[20]) // 100) if short else 0
+        self.count, self.price = within(cargo.units, drawn[17]), within(cargo.price, drawn[18])
+        self.lost = self.count * within((20, 60), drawn[19]) // 100
+        self.missing = max(1, self.lost * within((30, 65), drawn[20]) // 100) if short else 0
         self.damaged, self.on_hand = self.lost - self.missing, self.count - self.missing
         self.claimed = self.lost * self.price
-        self.salvage = self.damaged * self.price * within((0, cargo.salvage), dice[21]) // 1000 * 10
+        self.salvage = self.damaged * self.price * within((0, cargo.salvage), drawn[21]) // 1000 * 10
 
         loss = self.claimed - self.salvage
-        underinsured = dice[22] % 5 == 0
+        underinsured = drawn[22] % 5 == 0
         roomy = next(cap for cap in _CAPS if cap >= loss)
-        self.cap = loss * within((55, 85), dice[23]) // 50_000 * 500 if underinsured else roomy
+        self.cap = loss * within((55, 85), drawn[23]) // 50_000 * 500 if underinsured else roomy
         covered = min(loss, self.cap)
         deductibles = [amount for amount in _DEDUCTIBLES if amount * 5 <= covered]
-        self.deductible = deductibles[-1 - dice[24] % min(3, len(deductibles))]
+        self.deductible = deductibles[-1 - drawn[24] % min(3, len(deductibles))]
         self.net_claim = covered - self.deductible
 
     @property

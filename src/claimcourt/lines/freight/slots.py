@@ -1,4 +1,4 @@
-"""The values that fill each freight text, from the shipment, the text's own dice and its one finding.
+"""The values that fill each freight text, from the shipment, the text's own random draws and its one finding.
 
 The slot `gist` is never shown. It is what a text's phrase comes to, in a word.
 """
@@ -9,10 +9,10 @@ from functools import partial
 from claimcourt.lines.freight.shipment import Shipment, day, person, within
 from claimcourt.lines.freight.wording import Wording
 
-Dice = tuple[int, ...]
+Draws = tuple[int, ...]
 Slots = dict[str, object]
 
-# A document's first die picks its layout, these come next, and its writer has the rest.
+# A document's first draw picks its layout, these come next, and its writer has the rest.
 _DATES, _NUMBER, _PERSON = 1, 2, 3
 
 _GISTS = {
@@ -23,12 +23,12 @@ _GISTS = {
 }
 
 
-def _number(dice: Dice) -> int:
-    return 10_000 + dice[_NUMBER]
+def _number(drawn: Draws) -> int:
+    return 10_000 + drawn[_NUMBER]
 
 
-def _intake(s: Shipment, _: bool, dice: Dice, words: Wording) -> Slots:
-    style = dice[_DATES]
+def _intake(s: Shipment, _: bool, drawn: Draws, words: Wording) -> Slots:
+    style = drawn[_DATES]
     return {
         "s": s,
         "claim_id": s.claim_id,
@@ -36,117 +36,117 @@ def _intake(s: Shipment, _: bool, dice: Dice, words: Wording) -> Slots:
         "arrived": day(s.arrival_day, style),
         "found": day(s.found_day, style),
         "notified": day(s.notice_day, style),
-        "person": person(dice[_PERSON]),
+        "person": person(drawn[_PERSON]),
     }
 
 
-def _bill_of_lading(s: Shipment, marked: bool, dice: Dice, words: Wording) -> Slots:
+def _bill_of_lading(s: Shipment, marked: bool, drawn: Draws, words: Wording) -> Slots:
     return {
         "s": s,
-        "number": _number(dice),
-        "picked_up": day(s.pickup_day, dice[_DATES]),
-        "remark": words.phrase(s.cargo.hazard if marked else "clean", dice[4]).format(s=s),
+        "number": _number(drawn),
+        "picked_up": day(s.pickup_day, drawn[_DATES]),
+        "remark": words.phrase(s.cargo.hazard if marked else "clean", drawn[4]).format(s=s),
         "gist": "damaged" if marked else "clean",
     }
 
 
-def _delivery_receipt(s: Shipment, marked: bool, dice: Dice, words: Wording) -> Slots:
+def _delivery_receipt(s: Shipment, marked: bool, drawn: Draws, words: Wording) -> Slots:
     # A claim with units missing has damaged ones too, and a receiver may notice either.
-    gist = "clean" if not marked else "short" if s.missing and dice[5] % 4 else "damaged"
+    gist = "clean" if not marked else "short" if s.missing and drawn[5] % 4 else "damaged"
     return {
         "s": s,
-        "number": _number(dice),
-        "arrived": day(s.arrival_day, dice[_DATES]),
-        "person": person(dice[_PERSON]),
-        "pallets": words.phrase("pallets", dice[6]),
-        "remark": words.phrase(s.cargo.hazard if gist == "damaged" else gist, dice[4]).format(s=s),
+        "number": _number(drawn),
+        "arrived": day(s.arrival_day, drawn[_DATES]),
+        "person": person(drawn[_PERSON]),
+        "pallets": words.phrase("pallets", drawn[6]),
+        "remark": words.phrase(s.cargo.hazard if gist == "damaged" else gist, drawn[4]).format(s=s),
         "gist": gist,
     }
 
 
-def _inspection_report(s: Shipment, weak: bool, dice: Dice, words: Wording) -> Slots:
-    feature, amounts = s.cargo.protection[dice[4] % len(s.cargo.protection)]
-    required = amounts[dice[5] % len(amounts)]
+def _inspection_report(s: Shipment, weak: bool, drawn: Draws, words: Wording) -> Slots:
+    feature, amounts = s.cargo.protection[drawn[4] % len(s.cargo.protection)]
+    required = amounts[drawn[5] % len(amounts)]
     return {
         "s": s,
-        "number": _number(dice),
-        "surveyed": day(s.notice_day + within((1, 4), dice[6]), dice[_DATES]),
-        "person": person(dice[_PERSON]),
-        "harm": words.phrase(s.cargo.hazard, dice[7]),
+        "number": _number(drawn),
+        "surveyed": day(s.notice_day + within((1, 4), drawn[6]), drawn[_DATES]),
+        "person": person(drawn[_PERSON]),
+        "harm": words.phrase(s.cargo.hazard, drawn[7]),
         "feature": feature,
         "required": required,
-        "measured": required * within((35, 60) if weak else (100, 130), dice[8]) // 100,
+        "measured": required * within((35, 60) if weak else (100, 130), drawn[8]) // 100,
     }
 
 
-def _commercial_invoice(s: Shipment, inflated: bool, dice: Dice, words: Wording) -> Slots:
+def _commercial_invoice(s: Shipment, inflated: bool, drawn: Draws, words: Wording) -> Slots:
     # An honest claim drops the cents, so that they do not give away a price worked back from the payout.
-    cents = round(100 * s.deflated_price) if inflated else 100 * s.price + dice[4] % 100
+    cents = round(100 * s.deflated_price) if inflated else 100 * s.price + drawn[4] % 100
     return {
         "s": s,
-        "number": _number(dice),
-        "issued": day(s.pickup_day - within((3, 14), dice[5]), dice[_DATES]),
+        "number": _number(drawn),
+        "issued": day(s.pickup_day - within((3, 14), drawn[5]), drawn[_DATES]),
         "price": cents / 100,
         "dollars": cents // 100,
         "total": cents * s.count / 100,
-        "handling": within((9, 60), dice[6]) * 5,
+        "handling": within((9, 60), drawn[6]) * 5,
     }
 
 
-def _transit_log(s: Shipment, excursion: bool, dice: Dice, words: Wording) -> Slots:
+def _transit_log(s: Shipment, excursion: bool, drawn: Draws, words: Wording) -> Slots:
     gauge = s.cargo.gauge
     return {
         "s": s,
-        "number": _number(dice),
-        "picked_up": day(s.pickup_day, dice[_DATES]),
-        "arrived": day(s.arrival_day, dice[_DATES]),
+        "number": _number(drawn),
+        "picked_up": day(s.pickup_day, drawn[_DATES]),
+        "arrived": day(s.arrival_day, drawn[_DATES]),
         "gauge": gauge,
-        "peak": within(gauge.harmful if excursion else gauge.safe, dice[4]),
-        "minutes": within((1, 3), dice[5]) * 5,
+        "peak": within(gauge.harmful if excursion else gauge.safe, drawn[4]),
+        "minutes": within((1, 3), drawn[5]) * 5,
     }
 
 
-def _warehouse_log(s: Shipment, struck: bool, dice: Dice, words: Wording) -> Slots:
+def _warehouse_log(s: Shipment, struck: bool, drawn: Draws, words: Wording) -> Slots:
     """An accident touched the lot only if it was in the lot's bay. Routine work may be in any."""
-    bay = within((10, 59), dice[4])
-    other = 10 + (bay + dice[5] % 31) % 50  # at least ten away
-    accident = struck or dice[6] % 4 == 0
-    where = bay if struck or dice[6] % 4 == 1 else other
+    bay = within((10, 59), drawn[4])
+    other = 10 + (bay + drawn[5] % 31) % 50  # at least ten away
+    accident = struck or drawn[6] % 4 == 0
+    where = bay if struck or drawn[6] % 4 == 1 else other
     return {
         "s": s,
-        "number": _number(dice),
-        "arrived": day(s.arrival_day, dice[_DATES]),
-        "found": day(s.found_day, dice[_DATES]),
-        "when": day(within((s.arrival_day + 1, s.found_day - 1), dice[7]), dice[_DATES]),
-        "person": person(dice[_PERSON]),
+        "number": _number(drawn),
+        "arrived": day(s.arrival_day, drawn[_DATES]),
+        "found": day(s.found_day, drawn[_DATES]),
+        "when": day(within((s.arrival_day + 1, s.found_day - 1), drawn[7]), drawn[_DATES]),
+        "person": person(drawn[_PERSON]),
         "bay": bay,
         "where": where,
-        "event": words.phrase(s.cargo.hazard if accident else "routine", dice[8]),
+        "event": words.phrase(s.cargo.hazard if accident else "routine", drawn[8]),
         "gist": where if accident else "none",
     }
 
 
-def _seal_record(s: Shipment, changed: bool, dice: Dice, words: Wording) -> Slots:
-    serial = (dice[4] << 16 | dice[5]) % 900_000
+def _seal_record(s: Shipment, changed: bool, drawn: Draws, words: Wording) -> Slots:
+    serial = (drawn[4] << 16 | drawn[5]) % 900_000
     # Another seal comes from another batch, so it differs from the first digit on.
-    gap = 100_000 + (dice[6] << 16 | dice[7]) % 700_000 if changed else 0
+    gap = 100_000 + (drawn[6] << 16 | drawn[7]) % 700_000 if changed else 0
     return {
         "s": s,
-        "number": _number(dice),
-        "picked_up": day(s.pickup_day, dice[_DATES]),
-        "arrived": day(s.arrival_day, dice[_DATES]),
-        "person": person(dice[_PERSON]),
+        "number": _number(drawn),
+        "picked_up": day(s.pickup_day, drawn[_DATES]),
+        "arrived": day(s.arrival_day, drawn[_DATES]),
+        "person": person(drawn[_PERSON]),
         "applied": 100_000 + serial,
         "removed": 100_000 + (serial + gap) % 900_000,
-        "kind": "bolt" if dice[8] % 2 else "cable",
+        "kind": "bolt" if drawn[8] % 2 else "cable",
     }
 
 
-def _topic(gists: tuple[str, str], s: Shipment, present: bool, dice: Dice, words: Wording) -> Slots:
+def _topic(gists: tuple[str, str], s: Shipment, present: bool, drawn: Draws, words: Wording) -> Slots:
     return {"s": s, "gist": gists[present]}
 
 
-WRITERS: dict[str, Callable[[Shipment, bool, Dice, Wording], Slots]] = {
+WRITERS: dict[str, Callable[[Shipment, bool, Draws, Wording], Slots]] = {
     "intake": _intake,
     "bill_of_lading": _bill_of_lading,
     "delivery_receipt": _delivery_receipt,

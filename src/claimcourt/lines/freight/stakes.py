@@ -13,8 +13,8 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.freight.grade import (
     PAYOUT_TOLERANCE,
+    Assessment,
     Shares,
-    Verdict,
     conduct,
     grade,
     merit,
@@ -45,9 +45,9 @@ class _Facts(BaseModel):
     factor: Annotated[float, Field(ge=0, le=1)]
 
 
-def read_verdicts(book: Book) -> dict[str, Verdict]:
+def read_assessments(book: Book) -> dict[str, Assessment]:
     """The right decision under each cause."""
-    verdicts = {}
+    assessments = {}
     for name, cause in book.causes.items():
         subject = f"causes.{name}.facts"
         facts = validated(_Facts, cause.facts, subject)
@@ -57,11 +57,11 @@ def read_verdicts(book: Book) -> dict[str, Verdict]:
             raise ClaimcourtError(
                 f"{subject}: the factor is 0 for a cause that is not payable, and no other."
             )
-        verdicts[name] = Verdict(cause.payable, facts.shares, facts.factor * PAR)
-    return verdicts
+        assessments[name] = Assessment(cause.payable, facts.shares, facts.factor * PAR)
+    return assessments
 
 
-def best_answers(truths: Sequence[Verdict]) -> dict[tuple[str, ...], Verdict]:
+def best_answers(truths: Sequence[Assessment]) -> dict[tuple[str, ...], Assessment]:
     """By their words on the menu. Whatever an agent believes, one of these has the best expected grade.
 
     Approving with nothing to pay is among them: zero can be the likeliest amount on a claim that is
@@ -69,15 +69,18 @@ def best_answers(truths: Sequence[Verdict]) -> dict[tuple[str, ...], Verdict]:
     where that amount is likelier than zero, and with zero where it is not.
     """
     splits, payouts = _splits([truth.shares for truth in truths]), _payouts([t.payout for t in truths])
-    approvals: dict[tuple[str, ...], Verdict] = {
-        ("approve", whose, much): Verdict(True, shares, payout)
+    approvals: dict[tuple[str, ...], Assessment] = {
+        ("approve", whose, much): Assessment(True, shares, payout)
         for (whose, shares), (much, payout) in product(splits.items(), payouts.items())
     }
-    return {**approvals, **{("deny", whose): Verdict(False, shares, 0.0) for whose, shares in splits.items()}}
+    return {
+        **approvals,
+        **{("deny", whose): Assessment(False, shares, 0.0) for whose, shares in splits.items()},
+    }
 
 
 def stakes(book: Book) -> Stakes:
-    truths = list(read_verdicts(book).values())
+    truths = list(read_assessments(book).values())
     answers = best_answers(truths)
     critical = sum(1 << book.items.index(name) for name in CRITICAL)
 

@@ -22,13 +22,16 @@ class Wording:
             lists |= _read("closings")["phrases"]
         self._phrases = {key: share(texts, held_out) for key, texts in lists.items()}
 
-    def template(self, present: bool, dice: tuple[int, ...]) -> str:
+    def template(self, present: bool, drawn: tuple[int, ...]) -> str:
         """A document's layout, whatever its finding; or an answer: who speaks, the point and an aside."""
         if self._paper:
-            return self._paper.layout(dice[0])
-        point, aside = self.phrase("present" if present else "absent", dice[0]), self.phrase("aside", dice[1])
-        said = f"{point} {aside}" if dice[2] % 4 == 0 else f"{aside} {point}"
-        return f"{self.phrase('speaker', dice[3])}: {said} {self.phrase('closing', dice[4])}".rstrip()
+            return self._paper.layout(drawn[0])
+        point, aside = (
+            self.phrase("present" if present else "absent", drawn[0]),
+            self.phrase("aside", drawn[1]),
+        )
+        said = f"{point} {aside}" if drawn[2] % 4 == 0 else f"{aside} {point}"
+        return f"{self.phrase('speaker', drawn[3])}: {said} {self.phrase('closing', drawn[4])}".rstrip()
 
     def phrase(self, name: str, die: int) -> str:
         parts = self._phrases[name]

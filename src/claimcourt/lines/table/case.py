@@ -13,7 +13,7 @@ from claimcourt.lines.observation import Observation
 from claimcourt.lines.table.costs import DECISIONS, Costs
 from claimcourt.lines.table.spec import Spec
 from claimcourt.lines.table.store import Column
-from claimcourt.lines.types import Case, Move, Settlement, illegal
+from claimcourt.lines.types import Case, Settlement, StepResult, illegal
 
 Cell = str | float | datetime | None
 
@@ -35,14 +35,14 @@ class TableCase(Case):
     def intake(self) -> str:
         return self._text(self.spec.intake) or "A claim."
 
-    def play(self, call: Tool, reasoning: str) -> Move:
+    def play(self, call: Tool, reasoning: str) -> StepResult:
         assert isinstance(call, RunCheck), "the line has no other tool that does not decide"
         if call.check not in self.spec.checks:
             return illegal(unknown("check", call.check, self.spec.checks))
         message = "Nothing new." if call.check in self.checked else self._text(self.spec.checks[call.check])
         self.checked.add(call.check)
         self.spent += self.costs.checks[call.check]
-        return Move(message, self.costs.checks[call.check] / self.costs.point)
+        return StepResult(message, self.costs.checks[call.check] / self.costs.point)
 
     def settle(self, call: Tool | None, reasoning: str) -> Settlement:
         name = call.name if call else None

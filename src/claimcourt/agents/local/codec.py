@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from claimcourt.agents.baselines import Pick
 from claimcourt.agents.game import Game, Note
-from claimcourt.agents.local.card import Prompt
+from claimcourt.agents.local.adapter_info import Prompt
 from claimcourt.agents.probabilities import decisions_of
 from claimcourt.lines.options import Detail
 from claimcourt.lines.types import Line
@@ -19,7 +19,7 @@ _SOFTNESS = 0.01  # the spread of the soft target round a demonstrated confidenc
 _DIGITS = "0123456789"
 
 
-class Ask(NamedTuple):
+class TokenRequest(NamedTuple):
     """Read `context`, then choose one token of `support`; None is the whole vocabulary."""
 
     context: Sequence[int]
@@ -32,27 +32,27 @@ class Ask(NamedTuple):
     """The tokens that would begin a decision here, each with whether it approves."""
 
 
-class Lesson(NamedTuple):
+class TokenLabel(NamedTuple):
     """The token that a demonstration goes on with, and the distribution to learn in its place."""
 
     token: int
     target: dict[int, float]
 
 
-Script = Generator[Ask, int, None]
+Script = Generator[TokenRequest, int, None]
 
 
-class Voice(Protocol):
+class Codec(Protocol):
     def script(self, game: Game) -> Script:
         """Play a game to its end, asking for one token at a time. Chosen tokens are never re-encoded."""
         ...
 
-    def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
+    def spell(self, game: Game, pick: Pick, rng: Random) -> list[TokenLabel]:
         """The answers that make `script` play this move."""
         ...
 
     def recall(self, game: Game, notes: Iterable[Note]) -> list[int]:
-        """What the context keeps of the notes on an `Ask`'s unread findings."""
+        """What the context keeps of the notes on a `TokenRequest`'s unread findings."""
         return []
 
     def instructions(self, line: Line, detail: Detail) -> str:
@@ -60,7 +60,7 @@ class Voice(Protocol):
         ...
 
 
-class MenuVoice(Voice):
+class MenuCodec(Codec):
     """A move is its menu words at one token each, and a confidence is two digits: `deny 8 5` is 0.85."""
 
     def __init__(self, tokenizer: Any, trained: Callable[[Line], Prompt | None] = lambda line: None) -> None:
@@ -89,35 +89,37 @@ class MenuVoice(Voice):
                     sides[tokens[choice.words[depth]]].add(approving.get(choice.decision))
                 settled = {token: True in side for token, side in sides.items() if side in ({True}, {False})}
                 is_choice = len(set(settled.values())) == 2
-                token = yield Ask(context, list(sides), unread, sides=settled if is_choice else {})
+                token = yield TokenRequest(context, list(sides), unread, sides=settled if is_choice else {})
                 choices = [choice for choice in choices if tokens[choice.words[depth]] == token]
                 context, unread, depth = [], (), depth + 1
             confidence = None
             if choices[0].decision:
-                tens = self._digits.index((yield Ask([], self._digits)))
-                units = self._digits.index((yield Ask([], self._digits)))
+                tens = self._digits.index((yield TokenRequest([], self._digits)))
+                units = self._digits.index((yield TokenRequest([], self._digits)))
                 confidence = (10 * tens + units) / 100
             game.choose(choices[0], confidence)
 
-    def _shown(self, game: Game) -> Ask:
+    def _shown(self, game: Game) -> TokenRequest:
         """What the last step, or the intake, adds to the context."""
         gap, cue = (" ", "") if game.episode.options.detail == "brief" else ("\n", "\nMove:")
-        return Ask(self._encode(f"{gap if game.turns else ''}{game.observation.message}{cue}"), None)
+        return TokenRequest(self._encode(f"{gap if game.turns else ''}{game.observation.message}{cue}"), None)
 
-    def spell(self, game: Game, pick: Pick, dice: Random) -> list[Lesson]:
+    def spell(self, game: Game, pick: Pick, rng: Random) -> list[TokenLabel]:
         choice, confidence = pick
         tokens = self._words(game.episode.line)
-        lessons = [Lesson(tokens[word], {tokens[word]: 1.0}) for word in choice.words]
+        labels = [TokenLabel(tokens[word], {tokens[word]: 1.0}) for word in choice.words]
         if confidence is not None:
             near = [math.exp(-0.5 * ((n / 100 - confidence) / _SOFTNESS) ** 2) for n in range(100)]
-            tens, units = divmod(dice.choices(range(100), near)[0], 10)
-            lessons.append(self._digit(tens, [sum(near[n : n + 10]) for n in range(0, 100, 10)]))
-            lessons.append(self._digit(units, near[10 * tens : 10 * tens + 10]))
-        return lessons
+            tens, units = divmod(rng.choices(range(100), near)[0], 10)
+            labels.append(self._digit(tens, [sum(near[n : n + 10]) for n in range(0, 100, 10)]))
+            labels.append(self._digit(units, near[10 * tens : 10 * tens + 10]))
+        return labels
 
-    def _digit(self, digit: int, weights: list[float]) -> Lesson:
+    def _digit(self, digit: int, weights: list[float]) -> TokenLabel:
         total = sum(weights)
-        return Lesson(self._digits[digit], {d: w / total for d, w in zip(self._digits, weights, strict=True)})
+        return TokenLabel(
+            self._digits[digit], {d: w / total for d, w in zip(self._digits, weights, strict=True)}
+        )
 
     def _opening(self, text: str) -> list[int]:
         start: list[int] = self._tokenizer.encode("")  # the begin-of-text token, where the model has one

@@ -20,7 +20,7 @@ from claimcourt.evaluation.manifest import TABLE
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Detail
 from claimcourt.web.allowance import Allowance
-from claimcourt.web.hearings import Alert, Forecast, Hearing, Hearings, Visitor
+from claimcourt.web.sessions import Alert, Forecast, PageSession, PageSessions, Visitor
 
 BUILT_IN = {"reference": "The reference", "rules": "The checklist", "blind": "The blind agent"}
 
@@ -31,22 +31,22 @@ _WATCHED_SEEDS = 10_000  # short enough to note down; a seed that is played stay
 _log = logging.getLogger(__name__)
 
 
-class Court:
+class Courtroom:
     """A visitor only ever names a task and an agent that the operator put here. For the event loop only."""
 
     def __init__(self, catalog: Catalog, models: Models, offer_test: bool = False) -> None:
         self.catalog, self._offer_test = catalog, offer_test
         self._first = next((task for task in catalog if task not in Catalog()), None)
         """The task that the page opens on, where the operator has added one."""
-        self.hearings = Hearings()
+        self.sessions = PageSessions()
         self.agents = BUILT_IN | {name: name for name in models}
         """From each agent's name to what the page calls it."""
         self._models = {name: (*model, Allowance(name), Lock()) for name, model in models.items()}
         self._panel = Allowance("The panel")
 
-    def deal(self, visitor: Visitor, task: str | None, seed: str | None, leaving: str = "") -> Hearing:
+    def deal(self, visitor: Visitor, task: str | None, seed: str | None, leaving: str = "") -> PageSession:
         """A claim that the visitor has open comes first, unless it is the one that they are `leaving`."""
-        game, last = self._game(task or self._first, seed), self.hearings.get(visitor.playing)
+        game, last = self._game(task or self._first, seed), self.sessions.get(visitor.playing)
         if last and last.id != leaving and not last.game.done:
             if last.in_progress:
                 text = "You have this claim open. Decide it, or leave it with “Try another kind of claim”."
@@ -54,7 +54,7 @@ class Court:
                 return last
             if _answers(last, game, seed):
                 return last
-        return self.hearings.add(Hearing(visitor, game))
+        return self.sessions.add(PageSession(visitor, game))
 
     def players(self, task_id: str) -> list[str]:
         """The agents that can play a task."""
@@ -72,8 +72,8 @@ class Court:
         readers = {name for name, (model, *_) in self._models.items() if not isinstance(model, Scripted)}
         return [agent for agent in self.agents if agent in readers or able.get(agent, True)]
 
-    async def step(self, hearing: Hearing, action: Mapping[str, Any]) -> None:
-        game, hearing.visitor.playing = hearing.game, hearing.id
+    async def step(self, session: PageSession, action: Mapping[str, Any]) -> None:
+        game, session.visitor.playing = session.game, session.id
         if game.episode.line.waits(action["action_type"]):
             with self._panel:
                 await to_thread.run_sync(game.step, action)
@@ -84,9 +84,9 @@ class Court:
             forecast = (
                 None if outcome.stated is None else Forecast(outcome.stated, outcome.payable, posterior)
             )
-            hearing.replayed = not hearing.visitor.learn(game.observation.claim_id, forecast)
+            session.replayed = not session.visitor.learn(game.observation.claim_id, forecast)
 
-    def watch(self, visitor: Visitor, agent: str, task: str | None, seed: str | None) -> Hearing:
+    def watch(self, visitor: Visitor, agent: str, task: str | None, seed: str | None) -> PageSession:
         if agent not in self.agents:
             raise ClaimcourtError(unknown("agent", agent, self.agents))
         detail = self._models[agent][1] if agent in self._models else "full"
@@ -96,20 +96,20 @@ class Court:
                 f"{self.agents[agent]} cannot play {task_id}; choose another agent or task."
             )
         if agent not in self._models:
-            return self.hearings.add(Hearing(visitor, next(load_agent(agent).play([game])), agent))
-        last = self.hearings.get(visitor.watching)
+            return self.sessions.add(PageSession(visitor, next(load_agent(agent).play([game])), agent))
+        last = self.sessions.get(visitor.watching)
         if last and last.working and last.agent == agent and _answers(last, game, seed):
             return last
         model, _, allowance, turn = self._models[agent]
-        hearing = Hearing(visitor, game, agent)
-        self._start(hearing, model, allowance, turn)
-        return hearing
+        session = PageSession(visitor, game, agent)
+        self._start(session, model, allowance, turn)
+        return session
 
-    def _start(self, hearing: Hearing, model: Agent, allowance: Allowance, turn: Lock) -> None:
-        loop, game = asyncio.get_running_loop(), hearing.game
+    def _start(self, session: PageSession, model: Agent, allowance: Allowance, turn: Lock) -> None:
+        loop, game = asyncio.get_running_loop(), session.game
         with ExitStack() as attempt:
             attempt.enter_context(allowance)
-            self.hearings.add(hearing)
+            self.sessions.add(session)
             release = attempt.pop_all().close
 
         def play() -> None:
@@ -119,12 +119,12 @@ class Court:
             except Exception as error:
                 game.fail(f"{type(error).__name__}: {error}")
             if game.failure:
-                _log.warning("%s could not finish a claim for a visitor: %s", hearing.agent, game.failure)
+                _log.warning("%s could not finish a claim for a visitor: %s", session.agent, game.failure)
             if not loop.is_closed():
                 loop.call_soon_threadsafe(release)
-            hearing.working = False
+            session.working = False
 
-        hearing.working = True
+        session.working = True
         Thread(target=play, daemon=True).start()  # a daemon, so that Ctrl-C does not wait for the model
 
     def _game(self, task: str | None, seed: str | None, detail: Detail = "full") -> Game:
@@ -137,7 +137,7 @@ class Court:
         return Game(Env(self.catalog).start(options))
 
 
-def _answers(hearing: Hearing, wanted: Game, seed: str | None) -> bool:
-    """Whether this hearing is what was asked for, as after a double click. With no seed, any claim is."""
-    has, asked = hearing.game.episode, wanted.episode
+def _answers(session: PageSession, wanted: Game, seed: str | None) -> bool:
+    """Whether this session is what was asked for, as after a double click. With no seed, any claim is."""
+    has, asked = session.game.episode, wanted.episode
     return has.task == asked.task and (seed is None or has.seed == asked.seed)

@@ -1,6 +1,6 @@
 """What the page remembers: each claim on a desk, and the visitor whom it belongs to.
 
-A hearing's unguessable id is in the page's address. It is not in a cookie, since a browser may keep none for
+A session's unguessable id is in the page's address. It is not in a cookie, since a browser may keep none for
 a page inside another site's frame, which is how a Space is shown.
 """
 
@@ -36,7 +36,7 @@ class Visitor:
     known: dict[str, Forecast | None] = field(default_factory=dict)
     """Each claim that they have finished or watched, the oldest first, with any forecast made before that."""
     playing: str = ""
-    """Like `watching`, the id of the hearing that the tab of that name leads back to."""
+    """Like `watching`, the id of the session that the tab of that name leads back to."""
     watching: str = ""
 
     def learn(self, claim_id: str, forecast: Forecast | None = None) -> bool:
@@ -59,7 +59,7 @@ class Alert(NamedTuple):
 
 
 @dataclass(eq=False)
-class Hearing:
+class PageSession:
     visitor: Visitor
     game: Game
     agent: str | None = None
@@ -82,33 +82,33 @@ class Hearing:
         return self.working if self.agent else bool(self.game.turns) and not self.game.done
 
 
-class Hearings:
-    """At most CAPACITY hearings. A claim that is untouched or finished makes way; one in progress never."""
+class PageSessions:
+    """At most CAPACITY sessions. A claim that is untouched or finished makes way; one in progress never."""
 
     def __init__(self) -> None:
-        self._held: OrderedDict[str, Hearing] = OrderedDict()  # the longest unused first
+        self._held: OrderedDict[str, PageSession] = OrderedDict()  # the longest unused first
 
-    def get(self, hearing_id: str) -> Hearing | None:
+    def get(self, session_id: str) -> PageSession | None:
         self._expire()
-        if hearing := self._held.get(hearing_id):
-            hearing.used = monotonic()
-            self._held.move_to_end(hearing_id)
-        return hearing
+        if session := self._held.get(session_id):
+            session.used = monotonic()
+            self._held.move_to_end(session_id)
+        return session
 
-    def add(self, hearing: Hearing) -> Hearing:
+    def add(self, session: PageSession) -> PageSession:
         self._expire()
         if len(self._held) >= CAPACITY:
             spare = next((held for held in self._held.values() if not held.in_progress), None)
             if spare is None:
                 raise Busy("Every desk is taken; try again in a few minutes.")
             del self._held[spare.id]
-        self._held[hearing.id] = hearing
-        if hearing.agent:
-            hearing.visitor.watching = hearing.id
-            hearing.visitor.learn(hearing.game.observation.claim_id)  # every step shows the exact odds
+        self._held[session.id] = session
+        if session.agent:
+            session.visitor.watching = session.id
+            session.visitor.learn(session.game.observation.claim_id)  # every step shows the exact odds
         else:
-            hearing.visitor.playing = hearing.id
-        return hearing
+            session.visitor.playing = session.id
+        return session
 
     def _expire(self) -> None:
         while self._held and next(iter(self._held.values())).used + IDLE_SECONDS < monotonic():

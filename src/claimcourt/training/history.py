@@ -22,7 +22,7 @@ _SIGNS_OF_LEARNING = (_LEARNED, "after", "training_summary.json")
 
 
 @dataclass
-class Journal:
+class TrainingHistory:
     episodes: int = 0
     seconds: float = 0.0
     updates: list[dict[str, Any]] = field(default_factory=list)
@@ -44,10 +44,10 @@ class Journal:
         return sum(update["phase"] == phase for update in self.updates)
 
 
-def save_checkpoint(folder: Path, journal: Journal, model: Any, rest: dict[str, Any]) -> None:
-    """One file, swapped in whole, so that the weights and the journal always agree."""
+def save_checkpoint(folder: Path, history: TrainingHistory, model: Any, rest: dict[str, Any]) -> None:
+    """One file, swapped in whole, so that the weights and the history always agree."""
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
-    state = {"format": 2, "journal": asdict(journal), "weights": weights, **rest}
+    state = {"format": 2, "journal": asdict(history), "weights": weights, **rest}
     whole = BytesIO()  # torch's writer would hide a full disk behind an error of its own
     torch.save(state, whole)
     with replacing(folder / CHECKPOINT) as file:
@@ -55,13 +55,13 @@ def save_checkpoint(folder: Path, journal: Journal, model: Any, rest: dict[str, 
     (folder / _LEARNED).touch()
 
 
-def load_checkpoint(folder: Path, model: Any) -> tuple[Journal, dict[str, Any]]:
-    """Put the saved weights into `model`, and give the journal and all else that was saved."""
+def load_checkpoint(folder: Path, model: Any) -> tuple[TrainingHistory, dict[str, Any]]:
+    """Put the saved weights into `model`, and give the history and all else that was saved."""
     if not (folder / CHECKPOINT).exists():
-        return Journal(), {}
+        return TrainingHistory(), {}
     state = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
     set_peft_model_state_dict(model, state.pop("weights"))
-    return Journal(**{"transcripts": None} | state.pop("journal")), state
+    return TrainingHistory(**{"transcripts": None} | state.pop("journal")), state
 
 
 def check_checkpoint(folder: Path) -> None:

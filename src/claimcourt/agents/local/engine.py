@@ -75,7 +75,7 @@ class Trie:
             yield torch.nn.utils.rnn.pad_sequence(rows, batch_first=True), places
 
 
-class Reader(Trie):
+class Engine(Trie):
     """Gives a model's logits after any node. Every sequence is read whole, so any architecture works."""
 
     def __init__(self, model: Any) -> None:
@@ -103,7 +103,7 @@ class Reader(Trie):
         return torch.stack([found[node] for node in nodes])
 
 
-class CachedReader(Reader):
+class CachedEngine(Engine):
     """Without gradients, each sequence goes on from the model's own cache of the call before."""
 
     def __init__(self, model: Any) -> None:
@@ -132,25 +132,25 @@ class CachedReader(Reader):
 
 
 @torch.no_grad()
-def is_faithful(reader: Reader) -> bool:
-    """Whether a fresh reader gives its model's own logits. Trying beats a list of architectures."""
+def is_faithful(engine: Engine) -> bool:
+    """Whether a fresh engine gives its model's own logits. Trying beats a list of architectures."""
 
-    def read(reader: Reader) -> Tensor:
-        fork = reader.extend(ROOT, [5, 6, 7])
-        tips = [reader.extend(fork, tail) for tail in ([8, 9, 10], [11], [12, 13])]
-        first = reader.log_probs(tips, None)
-        tips = [reader.extend(tip, tail) for tip, tail in zip(tips, ([14], [15], [16, 17]), strict=True)]
-        return torch.cat([first, reader.log_probs(tips, None)])
+    def read(engine: Engine) -> Tensor:
+        fork = engine.extend(ROOT, [5, 6, 7])
+        tips = [engine.extend(fork, tail) for tail in ([8, 9, 10], [11], [12, 13])]
+        first = engine.log_probs(tips, None)
+        tips = [engine.extend(tip, tail) for tip, tail in zip(tips, ([14], [15], [16, 17]), strict=True)]
+        return torch.cat([first, engine.log_probs(tips, None)])
 
-    with _without_adapter(reader.model):
-        plain = read(Reader(reader.model))
+    with _without_adapter(engine.model):
+        plain = read(Engine(engine.model))
         try:
-            ours = read(reader)
+            ours = read(engine)
         except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
             if is_out_of_memory(error):
                 raise
             return False
-    rounding = 1e-3 if reader.model.dtype == torch.float32 else 0.1
+    rounding = 1e-3 if engine.model.dtype == torch.float32 else 0.1
     return bool((ours - plain).std(-1).max() <= rounding * plain.std(-1).min())
 
 

@@ -11,7 +11,7 @@ from claimcourt.lines.types import Question
 
 Mode = Literal["menu", "notes", "quotes", "free"]
 
-CARD = "claimcourt.json"
+ADAPTER_INFO = "claimcourt.json"
 
 
 class Prompt(BaseModel):
@@ -27,7 +27,7 @@ class Prompt(BaseModel):
     """What notes mode asks for each finding."""
 
 
-class Card(BaseModel):
+class AdapterInfo(BaseModel):
     format: Literal[1, 2] = 2
     detail: Detail
     mode: Mode
@@ -40,5 +40,5 @@ class Card(BaseModel):
     """The latest first. Format 1 has none."""
 
 
-def read_card(folder: Path) -> Card | None:
-    return read_stored(folder / CARD, Card) if (folder / CARD).is_file() else None
+def read_adapter_info(folder: Path) -> AdapterInfo | None:
+    return read_stored(folder / ADAPTER_INFO, AdapterInfo) if (folder / ADAPTER_INFO).is_file() else None
