@@ -23,7 +23,7 @@ OF_GRPO = ("reward", "scale_rewards", "groups", "generations", "temperature", "g
 """Whoever sets one of these means plain GRPO, unless they also name the advantages."""
 QUOTING = {"layers": None, "imitation": 1.0, "demonstrations": 4, "imitation_rate": 2e-3}
 """The defaults of quotes mode, where a demonstration is a whole book."""
-BOOKS = {"books_easy": 3600, "books_medium": 6400, "books_hard": 6400}
+BOOKS = {"books_easy": 3600, "books_medium": 5200, "books_hard": 5200}
 """The tasks that have it as their mode, and the episodes of each."""
 
 Count = Annotated[int, Field(ge=1)]

@@ -88,7 +88,8 @@ class Engine(Trie):
         Rows of `support` are padded with -1, which gets no probability.
         """
         if support is None:
-            return (self._logits(nodes, None) / temperature).log_softmax(-1)
+            logits = self._logits(nodes, None)  # too large to copy for nothing
+            return (logits if temperature == 1 else logits / temperature).log_softmax(-1)
         tokens, columns = support.clamp(min=0).unique(return_inverse=True)
         logits = self._logits(nodes, tokens).gather(1, columns) / temperature
         return logits.masked_fill(support < 0, torch.finfo(logits.dtype).min).log_softmax(-1)

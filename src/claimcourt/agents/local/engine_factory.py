@@ -9,6 +9,7 @@ import torch
 
 from claimcourt.agents.local.activations import Activations, UnsharedActivations
 from claimcourt.agents.local.engine import CachedEngine, Engine, is_faithful
+from claimcourt.agents.local.lora import fuse
 from claimcourt.agents.local.memory import Limits
 from claimcourt.agents.local.model import body_of
 from claimcourt.agents.local.sharing import SharedEngine, tokens_that_fit
@@ -21,6 +22,7 @@ class EngineFactory:
     """Call it for a fresh engine: to play with under `torch.no_grad`, and otherwise to learn with."""
 
     def __init__(self, model: Any) -> None:
+        fuse(model)
         self._model, self.limits, body = model, Limits.on(model.device), body_of(model)
         self._activations: Callable[[], Activations] = partial(Activations, body, self.limits)
         self.shares = is_faithful(SharedEngine(model, self._activations()))
