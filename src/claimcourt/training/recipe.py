@@ -15,16 +15,18 @@ from claimcourt.lines.options import Detail
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen2.5-0.5B-Instruct"
 DEFAULT_EPISODES = 8000
-READING = {"episodes": 14_400, "layers": None, "imitation": 1.0, "imitation_rate": 1e-3}
-"""The defaults of notes mode. GRPO would spend nearly all of its time reading papers and not learning."""
-EXACT = {"temperature": 0.0, "grpo_rate": 2e-3}
-"""The defaults of exact advantages. Every move has its price, so nothing is gained by trying one."""
-OF_GRPO = ("reward", "scale_rewards", "groups", "generations", "temperature", "grpo_rate", "grpo")
+MODE_DEFAULTS: dict[str, dict[str, Any]] = {
+    # GRPO would spend nearly all of its time reading papers and not learning.
+    "notes": {"episodes": 14_400, "layers": None, "imitation": 1.0, "imitation_rate": 1e-3},
+    # A demonstration is a whole book.
+    "quotes": {"layers": None, "imitation": 1.0, "demonstrations": 4, "imitation_rate": 2e-3},
+}
+EXACT_DEFAULTS = {"temperature": 0.0, "grpo_rate": 2e-3}
+"""With exact advantages every move has its price, so nothing is gained by trying one."""
+BOOK_EPISODES = {"books_easy": 3600, "books_medium": 5200, "books_hard": 5200}
+"""The tasks that are learned in quotes mode, and the episodes of each."""
+GRPO_SETTINGS = ("reward", "scale_rewards", "groups", "generations", "temperature", "grpo_rate", "grpo")
 """Whoever sets one of these means plain GRPO, unless they also name the advantages."""
-QUOTING = {"layers": None, "imitation": 1.0, "demonstrations": 4, "imitation_rate": 2e-3}
-"""The defaults of quotes mode, where a demonstration is a whole book."""
-BOOKS = {"books_easy": 3600, "books_medium": 5200, "books_hard": 5200}
-"""The tasks that have it as their mode, and the episodes of each."""
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -74,37 +76,25 @@ class Recipe(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _suit_the_machine_and_the_model(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _fill_in_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
         if given.get("minutes") is not None and given.get("episodes") is not None:
             raise ValueError("give minutes or episodes, not both")
-        defaults: dict[str, Any] = {"episodes": DEFAULT_EPISODES}
-        if best_device().type == "cuda":
-            defaults |= {"model": GPU_MODEL, "detail": "full"}
         if is_adapter(str(given.get("model"))) and (fixed := given.keys() & {"rank", "layers"}):
             raise ValueError(f"{min(fixed)} was fixed when {given['model']} was first trained")
-        if info := read_adapter_info(Path(given.get("model", CPU_MODEL))):
-            defaults |= info.model_dump(include={"detail", "mode", "qlora"})
-            if info.mode != "free" and given.get("detail", info.detail) != info.detail:
-                del defaults["mode"]  # it suited the other detail
         tasks = given.get("tasks", ("docket",))
-        books = [BOOKS.get(str(task), 0) for task in tasks] if isinstance(tasks, (list, tuple)) else []
-        if books and all(books) and given.get("imitation", 1) == 1 and "mode" not in defaults:
-            defaults |= {"mode": "quotes", "detail": "brief"}
-        chosen = defaults | given
-        if chosen.get("mode") == "quotes":
-            defaults |= QUOTING | {"episodes": max(books, default=0) or DEFAULT_EPISODES}
-        if chosen.get("detail") == "full" and _can_be_read(tasks):
-            defaults.setdefault("mode", "notes")
-        if (defaults | given).get("mode") == "notes":
-            defaults |= READING
-        in_brief = chosen.get("detail", "brief") == "brief" and chosen.get("mode", "menu") == "menu"
-        if in_brief and not any(map(given.get, OF_GRPO)) and _can_be_read(tasks):
+        tasks = list(map(str, tasks)) if isinstance(tasks, (list, tuple)) else []  # pydantic refuses the rest
+        chosen = _mode_and_detail(given, tasks) | given
+        defaults = {"episodes": DEFAULT_EPISODES, **MODE_DEFAULTS.get(str(chosen["mode"]), {})}
+        if chosen["mode"] == "quotes":
+            defaults["episodes"] = max(filter(None, map(BOOK_EPISODES.get, tasks)), default=DEFAULT_EPISODES)
+        in_brief = chosen["detail"] == "brief" and chosen["mode"] == "menu"
+        if in_brief and _are_dockets(tasks) and not any(map(given.get, GRPO_SETTINGS)):
             defaults["advantages"] = "exact"
         if (defaults | given).get("advantages") == "exact":
-            defaults |= EXACT
+            defaults |= EXACT_DEFAULTS
         if given.get("minutes") is not None:
             del defaults["episodes"]
-        return defaults | given
+        return defaults | chosen
 
     @model_validator(mode="after")
     def _suit_the_mode_and_the_advantages(self) -> "Recipe":
@@ -120,12 +110,23 @@ class Recipe(BaseModel):
         return self
 
 
-def _can_be_read(tasks: Any) -> bool:
+def _mode_and_detail(given: dict[str, Any], tasks: list[str]) -> dict[str, Any]:
+    """Those of the run that is gone on from, or else those that suit the tasks and the machine."""
+    found = {"model": GPU_MODEL, "detail": "full"} if best_device().type == "cuda" else {"detail": "brief"}
+    if info := read_adapter_info(Path(given.get("model", CPU_MODEL))):
+        found |= info.model_dump(include={"detail", "qlora"})
+        if info.mode == "free" or given.get("detail", info.detail) == info.detail:
+            return found | {"mode": info.mode}
+    if BOOK_EPISODES.keys() >= set(tasks) and given.get("imitation", 1) == 1:
+        return found | {"mode": "quotes", "detail": "brief"}
+    has_papers = (found | given)["detail"] == "full" and _are_dockets(tasks)
+    return found | {"mode": "notes" if has_papers else "menu"}
+
+
+def _are_dockets(tasks: list[str]) -> bool:
     """Whether all are shipped tasks whose claims come from a book, and have papers."""
-    shipped = Catalog()
-    booked = [
+    return set(tasks) <= {
         task
-        for task, line in shipped.items()
+        for task, line in Catalog().items()
         if line.questions and "expected" in line.schemes(line.tasks[task])
-    ]
-    return isinstance(tasks, (list, tuple)) and all(task in booked for task in tasks)
+    }
