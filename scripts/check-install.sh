@@ -23,6 +23,7 @@ check() {
     venv/bin/pip install --quiet --report base.json "claimcourt @ $source"
     venv/bin/python -c 'import json; n = len(json.load(open("base.json"))["install"]); assert n <= 50, f"{n} packages"'
     venv/bin/python -c 'import importlib.util as u; assert not u.find_spec("torch"), "torch is installed"'
+    venv/bin/python -c 'from claimcourt import *; help("claimcourt")' >/dev/null
     venv/bin/claimcourt eval --agent reference --episodes 10 --out runs/here >/dev/null
 
     exec 3< <(exec venv/bin/claimcourt serve --port 0)
@@ -32,7 +33,7 @@ check() {
     cmp runs/here/episodes.jsonl runs/served/episodes.jsonl
     for page in "" web/court.css; do curl --silent --show-error --fail --location --output /dev/null "$url/$page"; done
     venv/bin/pip install --quiet "claimcourt[openenv] @ $source"
-    venv/bin/python -c "from claimcourt.client import Client
+    venv/bin/python -c "from claimcourt import Client
 with Client('$url') as env: env.reset()"
     kill "$server"
     server=

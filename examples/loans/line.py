@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from claimcourt.lines.simple import SimpleLine
+from claimcourt import SimpleLine
 
 WORDINGS = {
     "young_firm": (

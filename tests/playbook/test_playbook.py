@@ -13,7 +13,7 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.table.line import TableLine
 from claimcourt.playbook.fit import fit
 from claimcourt.playbook.folder import read_playbook
-from claimcourt.playbook.triage import triage
+from claimcourt.playbook.triage import apply_playbook
 from claimcourt.playbook.trial import Trial
 from claimcourt.tables.certify import most_lost
 from tests.cli.commands import claimcourt
@@ -66,7 +66,7 @@ def read(path):
 
 
 def routed(folder, out, rows, **options):
-    result = triage(folder / "book", out, claims=save(out.with_suffix(".csv"), rows), **options)
+    result = apply_playbook(folder / "book", out, claims=save(out.with_suffix(".csv"), rows), **options)
     return result.new_claims, read(out / "decisions.csv")
 
 
@@ -246,7 +246,7 @@ def test_a_list_so_long_that_it_takes_approved_claims_says_so(folder, tmp_path):
 def test_nine_frauds_certify_nothing(tmp_path):
     _, line = imported(tmp_path, CASES / "rare_fraud.csv", label="Result", unpayable=["Fraud"])
     assert "to learn from" in fit(line.folder, tmp_path / "book").notes[0]
-    result = triage(tmp_path / "book", tmp_path / "out", claims=CASES / "rare_fraud_new.csv")
+    result = apply_playbook(tmp_path / "book", tmp_path / "out", claims=CASES / "rare_fraud_new.csv")
     assert (result.threshold, result.new_claims.approve) == (None, 0)
 
 
@@ -298,5 +298,5 @@ def test_a_spec_in_money_must_price_everything(folder, tmp_path, change, said):
 def test_a_stored_playbook_gives_on_any_machine_the_answers_that_it_first_gave(tmp_path):
     """`stored` was fitted once, to `claims(1_200, 0)` and a note on each, and is never regenerated."""
     stored = Path(__file__).with_name("stored")
-    triage(stored, tmp_path, claims=stored / "decisions.csv")
+    apply_playbook(stored, tmp_path, claims=stored / "decisions.csv")
     assert read(tmp_path / "decisions.csv") == read(stored / "decisions.csv")

@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Route new claims by a playbook, or certify a run's agent and route them by that."""
     with needs_extra("tables"):
-        from claimcourt.playbook import triage as by_playbook
         from claimcourt.playbook.folder import is_playbook
+        from claimcourt.playbook.triage import apply_playbook
         from claimcourt.tables.output import CERTIFICATE, DECISIONS, REFERRALS
         from claimcourt.tables.sheet import Hints
         from claimcourt.tables.triage import triage
@@ -54,7 +54,7 @@ def command(
             raise ClaimcourtError(f"{run} is certified already; give --max-error to `claimcourt fit`.")
         if task or agent or base_url or request:
             raise ClaimcourtError("A playbook needs no --task, --agent, --base-url or --request.")
-        result = by_playbook.triage(run, out, claims=claims, capacity=capacity, hints=hints)
+        result = apply_playbook(run, out, claims=claims, capacity=capacity, hints=hints)
     elif capacity is not None:
         raise ClaimcourtError(f"--capacity needs a playbook, and {run} is none; `claimcourt fit` writes one.")
     else:

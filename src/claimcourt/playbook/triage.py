@@ -27,7 +27,7 @@ _STRAGGLERS = 0.05
 """So many claims may wait for an earlier check, and the answers of the rest are still tested for drift."""
 
 
-def triage(
+def apply_playbook(
     playbook: str | Path,
     out: str | Path,
     *,
