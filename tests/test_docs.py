@@ -73,7 +73,25 @@ def test_every_command_and_option_in_the_docs_exists():
         assert set(re.findall(r"(?<!\S)--[a-z-]+", rest)) <= known, f"claimcourt {name}{rest}"
 
 
+def test_the_first_episode_prints_what_the_page_shows(capsys):
+    steps = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", text(ROOT / "docs/start.md"), re.S)
+    assert len(steps) == 3
+    namespace = {}
+    for code, shown in steps:
+        exec(code, namespace)
+        printed = " ".join(capsys.readouterr().out.split())
+        assert [part for part in shown.split("...") if " ".join(part.split()) not in printed] == []
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", text(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", text(page))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
