@@ -61,7 +61,7 @@ def solve(world: World) -> Solution:
         decided[:, 0] -= mass[0] * np.array(world.stakes.ungrounded)  # pattern 0: nothing is amiss
         best = decided.max(axis=0) - paid * (1 - paid / mass)
         move, tie = np.full(len(best), STOP, dtype=np.int8), TIE * mass
-        for position, child in _children(world, node):
+        for position, child in children(world, node):
             value = _before(world, worth[spans[child]], world.seen(child[0]), seen)
             value = value - world.costs[world.checks[position]] * mass
             better = value > best + tie
@@ -74,8 +74,8 @@ def solve(world: World) -> Solution:
 def spans_of(world: World) -> dict[Node, slice]:
     """Where each node's patterns lie among all states. A node comes after those that it leads to."""
     spans, states = {}, 0
-    for node in sorted(_nodes(world), reverse=True):  # a check sets bits, so children sort later
-        spans[node] = slice(states, states := states + world.patterns(world.seen(node[0])))
+    for node, size in sorted(_nodes(world).items(), reverse=True):  # a check sets bits: children sort later
+        spans[node] = slice(states, states := states + size)
     return spans
 
 
@@ -111,7 +111,8 @@ def _before(world: World, worth: Floats, seen: tuple[int, ...], known: tuple[int
     return worth
 
 
-def _children(world: World, node: Node) -> Iterator[tuple[int, Node]]:
+def children(world: World, node: Node) -> Iterator[tuple[int, Node]]:
+    """The position of each check that would open something here, and the node that it leads to."""
     opened, turns = node
     limit = world.book.max_checks
     if turns != limit:
@@ -120,20 +121,22 @@ def _children(world: World, node: Node) -> Iterator[tuple[int, Node]]:
                 yield position, (opened | opens, 0 if limit is None else turns + 1)
 
 
-def _nodes(world: World) -> set[Node]:
-    """Every node that any agent can reach, wasted turns included."""
-    nodes, frontier, states = {(0, 0)}, [(0, 0)], 0
+def _nodes(world: World) -> dict[Node, int]:
+    """Every node that any agent can reach, wasted turns included, with the number of its patterns."""
+    sizes, nodes, frontier, states = {}, {(0, 0)}, [(0, 0)], 0
+    patterns, limit = cache(world.patterns), world.book.max_checks or 0
     while frontier:
         opened, turns = node = frontier.pop()
-        states += world.patterns(world.seen(opened))
+        sizes[node] = patterns(world.seen(opened))
+        states += sizes[node]
         if states > MAX_STATES or len(nodes) > MAX_NODES:
             raise ClaimcourtError(
                 f"The book is too large to plan exactly: the limits are {MAX_NODES:,} sets of open items "
                 f"and {MAX_STATES:,} states. Use fewer checks or findings."
             )
-        children = {child for _, child in _children(world, node)}
-        if turns < (world.book.max_checks or 0):
-            children.add((opened, turns + 1))
-        frontier.extend(children - nodes)
-        nodes |= children
-    return nodes
+        onward = {child for _, child in children(world, node)}
+        if turns < limit:
+            onward.add((opened, turns + 1))
+        frontier.extend(onward - nodes)
+        nodes |= onward
+    return sizes
