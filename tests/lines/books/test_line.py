@@ -28,7 +28,7 @@ from claimcourt.world.world import World
 from tests.world.books import WORKED
 from tests.world.test_plan import brute_force
 
-LOANS = "examples/loans/book.toml"
+LOANS, WARRANTY = "examples/loans/book.toml", "examples/warranty/book.toml"
 every_tier = pytest.mark.parametrize("task", [tier.name for tier in TIERS])
 
 
@@ -94,6 +94,15 @@ def test_one_graph_solves_other_books_of_its_shape_as_the_planner_does():
     assert np.allclose(ours.worth, theirs.worth, rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("limit", [1, 4, 9])
+def test_a_graph_solves_a_book_with_a_limit_as_the_planner_does(limit):
+    hard = case("books_hard", limit).plan.world.book
+    world = World((WORKED if limit > 4 else hard).model_copy(update={"max_checks": limit}))
+    ours, theirs = Graph(world).solve(world), solve(world)
+    assert ours.starts == theirs.starts and np.array_equal(ours.moves, theirs.moves)
+    assert np.allclose(ours.worth, theirs.worth, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("tier", TIERS, ids=lambda tier: tier.name)
 def test_the_splits_share_no_book_even_from_one_key(tier):
     def rates(book):
@@ -114,7 +123,7 @@ def test_the_splits_share_no_book_even_from_one_key(tier):
 def test_a_seed_deals_what_it_always_has():
     """If this must change, raise the line's edition."""
     intakes = [case(tier.name, seed).intake() for tier in TIERS for seed in range(5)]
-    assert hashlib.sha256("".join(intakes).encode()).hexdigest()[:16] == "1332f392419889d0"
+    assert hashlib.sha256("".join(intakes).encode()).hexdigest()[:16] == "951055cccf0601f7"
 
 
 def book_from_brief(manual):
@@ -252,6 +261,27 @@ def test_a_users_book_is_dealt_with_its_own_numbers_and_words(tmp_path):
     )
     message = Env(book=tmp_path / "ours.toml").reset(task_id="books_easy", detail="brief").message
     assert "\nE 3% 20% 10% 70% cost 0.06\n" in message
+
+
+@pytest.mark.parametrize("detail", ["brief", "full"])
+def test_a_users_levels_may_have_any_names(tmp_path, detail):
+    levels = "rates = { slip = [0.1, 0.2], absent = [0.2, 0.1], slight = [0.1, 0.3], present = [0.4, 0.1] }"
+    (path := tmp_path / "ours.toml").write_text(
+        Path(WARRANTY)
+        .read_text()
+        .replace("format = 1", "format = 2")
+        .replace("rates = [0.15,  0.30]", levels)
+    )
+    dealt = case("books_easy", 0, book=path, detail=detail)
+    world = dealt.plan.world
+    assert len({dealt.told(findings, [0]) for findings in world.variations(world.clean, [0])}) == 5
+    assert all(level in dealt.manual for level in world.levels[0][1:])
+    assert "books_easy" not in dealt.manual.lower()
+
+
+def test_a_full_manual_says_that_grades_exclude_each_other_where_it_has_any():
+    manuals = [case(tier.name, 0).manual for tier in TIERS]
+    assert ["at one of its grades" in manual for manual in manuals] == [False, False, True]
 
 
 def test_a_book_that_a_manual_cannot_show_is_refused():

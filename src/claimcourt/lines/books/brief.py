@@ -38,7 +38,7 @@ def _rows(book: Book) -> Iterator[list[str]]:
     for name, finding in book.findings.items():
         row = [name]
         for level, rates in list(finding.levels.items())[1:]:
-            row += [level] * (level != "present") + percents(rates)
+            row += [level] * isinstance(finding.rates, dict) + percents(rates)
         if name in book.checks:
             row += ["cost", number(book.checks[name].cost)]
         yield row if finding.items else [*row, "seen"]

@@ -11,7 +11,7 @@ import tomli
 
 from claimcourt.lines.books.brief import number, parts, percents
 from claimcourt.lines.decisions import Approve, Deny, Escalate
-from claimcourt.world.book import CLEAN, Book
+from claimcourt.world.book import Book
 
 FORMS = ("table", "prose", "counts")
 
@@ -20,15 +20,22 @@ _DECISIONS = {Approve.name: "Approving", Deny.name: "Denying", Escalate.name: "E
 _ABSENT = ("There is no sign of {}.", "We found no trace of {}.", "Nothing points to {}.")
 _PRESENT = ("We found {}.", "The file shows {}.", "There is a record of {}.")
 _RATES = ("We find {fact} on {rates}.", "Expect {fact} on {rates}.", "Our files show {fact} on {rates}.")
+_GRADED = "A matter that is graded, in brackets, is at one of its grades or is not there at all."
+_IN_PARTS = (
+    "One part of a matter shows nothing alone. The matter is seen once all its parts have been checked."
+)
 
 
 @dataclass(frozen=True)
 class Wording:
-    business: str
+    business: str | None
+    """None for a user's book."""
     claim: str
     form: str
     facts: Mapping[str, str]
     """What each finding is, as a noun phrase."""
+    grades: Mapping[str, Mapping[str, str]]
+    """What each level of each graded finding is called, but for the clean one."""
     titles: Mapping[str, str]
     """Of each check."""
     phrasing: int = 0
@@ -48,26 +55,28 @@ class Wording:
             claim=f"A new claim has come in, for {rng.choice(business['claims'])}.",
             form=rng.choice(FORMS),
             facts={name: fact for name, (fact, _) in drawn.items()},
+            grades=grades(book, _LEVELS),
             titles={check: drawn[check][1] if check in drawn else enquiries.pop() for check in book.checks},
             phrasing=rng.randrange(len(_PRESENT)),
         )
 
     def sentence(self, finding: str, level: str) -> str:
-        templates = _ABSENT if level in ("absent", CLEAN) else _PRESENT
+        templates = _PRESENT if level in self.grades.get(finding, ["present"]) else _ABSENT
         return templates[self.phrasing].format(self.fact(finding, level))
 
     def manual(self, book: Book) -> str:
         rates = {"table": self._table, "prose": self._prose, "counts": self._counts}[self.form]
+        title = f"{self.business.capitalize()} claims manual" if self.business else "Claims manual"
         sections = (
-            [f"{self.business.capitalize()} claims manual", _payable(book), *rates(book)],
+            [title, _payable(book), *rates(book), *[_GRADED] * bool(self.grades)],
             ["Checks", *self._checks(book)],
             ["Payoffs", *self._payoffs(book)],
         )
         return "\n\n".join(map("\n".join, sections))
 
     def fact(self, finding: str, level: str) -> str:
-        fact = self.facts[finding]
-        return fact if level in ("absent", "present", CLEAN) else f"{fact} ({_LEVELS.get(level, level)})"
+        grade = self.grades.get(finding, {}).get(level)
+        return self.facts[finding] + (f" ({grade})" if grade else "")
 
     def _rows(self, book: Book) -> Iterator[tuple[str, Sequence[float]]]:
         for name, finding in book.findings.items():
@@ -90,7 +99,7 @@ class Wording:
     def _counts(self, book: Book) -> Iterator[str]:
         total = 1000 * (2 + self.phrasing)  # so that every count of a drawn book is whole
         counts = [total * cause.prior for cause in book.causes.values()]
-        yield f"We reviewed {total:,} closed claims. Take their proportions as exact for new ones."
+        yield f"We reviewed {total} closed claims. Take their proportions as exact for new ones."
         yield _row("cause", *book.causes)
         yield _row("claims reviewed", *map(number, counts))
         for fact, rates in self._rows(book):
@@ -109,13 +118,15 @@ class Wording:
                 self.facts[f] + (f" (part {part} of {len(book.findings[f].items)})" if part else "")
                 for f, part in shown
             ]
-            title, sought, cost = self.titles[name], _listed(facts or ["nothing of use"]), number(check.cost)
+            # Not with commas: a fact may have an "and" of its own, and a part is of one fact alone.
+            sought = "; also ".join(facts) or "nothing that this manual lists"
+            title, cost = self.titles[name], number(check.cost)
             if self.form == "prose":
                 yield f"Check {name}, the {title}, costs {cost} and looks for {sought}."
             else:
                 yield _row(name, title, sought, cost)
         if in_parts:
-            yield "A matter that comes in parts is settled only once all of its parts have been checked."
+            yield _IN_PARTS
 
     def _payoffs(self, book: Book) -> Iterator[str]:
         if self.form != "prose":
@@ -129,6 +140,15 @@ class Wording:
             else:
                 each = [f"{payoff} if it is {c}" for payoff, c in zip(payoffs, book.causes, strict=True)]
                 yield f"{_DECISIONS[name]} a claim pays {_listed(each)}."
+
+
+def grades(book: Book, names: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """For a `Wording`. A level that has no other name in `names` keeps its own."""
+    return {
+        name: {level: names.get(level, level) for level in finding.rates}
+        for name, finding in book.findings.items()
+        if isinstance(finding.rates, dict)
+    }
 
 
 def _payable(book: Book) -> str:

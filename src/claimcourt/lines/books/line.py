@@ -9,7 +9,7 @@ from random import Random
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines import decisions
 from claimcourt.lines.books import brief
-from claimcourt.lines.books.full import Wording
+from claimcourt.lines.books.full import Wording, grades
 from claimcourt.lines.books.tiers import CHECKS, FINDINGS, Tier
 from claimcourt.lines.checks import RunCheck, choice
 from claimcourt.lines.options import Detail, Options, Scheme, Split
@@ -18,7 +18,7 @@ from claimcourt.lines.types import ILLEGAL_ACTION, Choice, Line, Task
 from claimcourt.world.book import Book
 from claimcourt.world.graph import Graph
 from claimcourt.world.plan import Plan
-from claimcourt.world.planner import Solution, solve
+from claimcourt.world.planner import Solution
 from claimcourt.world.sampling import Sampler, digest
 from claimcourt.world.world import Findings, World
 
@@ -59,7 +59,7 @@ class ManualCase(SimpleCase):
 
     def labels(self) -> dict[str, str]:
         told = {"business": self.wording.business, "manual": self.wording.form} if self.wording else {}
-        return super().labels() | told
+        return super().labels() | {name: label for name, label in told.items() if label}
 
 
 class BooksLine(Line):
@@ -118,9 +118,11 @@ class BooksLine(Line):
         return self._drawn(key, split)
 
     def _draw(self, key: bytes, split: Split) -> Plan:
-        return Plan(World(self.tier.draw(key, split)), solve if self.tier.max_checks else self._solve_alike)
+        return Plan(World(self.tier.draw(key, split)), self._solve)
 
-    def _solve_alike(self, world: World) -> Solution:
+    def _solve(self, world: World) -> Solution:
+        if self.tier.max_checks:  # each such book has checks of its own
+            return Graph(world).solve(world)
         self._graph = self._graph or Graph(world)
         return self._graph.solve(world)
 
@@ -150,7 +152,7 @@ class OwnBookLine(BooksLine):
         self._book, self._plans = book, dict[bool, Plan]()
         self._findings = dict(zip(book.findings, FINDINGS, strict=False))
         self._checks = _letters(book, self._findings)
-        description = f"Claims of the {book.line} book, with its manual."
+        description = "Claims of one given book, with its manual."
         self._offer(description, list(self._checks.values()), book.max_checks, book.decisions)
 
     @cached_property
@@ -177,7 +179,8 @@ class OwnBookLine(BooksLine):
             {letter: name.replace("_", " ") for name, letter in names.items()}
             for names in (self._findings, self._checks)
         )
-        return Wording(book.line, "A new claim has come in.", rng.choice(("table", "prose")), facts, titles)
+        form = rng.choice(("table", "prose"))  # counts of its claims would not be whole
+        return Wording(None, "A new claim has come in.", form, facts, grades(book, {}), titles)
 
 
 def _letters(book: Book, findings: dict[str, str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ FINDINGS = "ABCDEFGHIJKLMNOP"
 CHECKS = "QRSTUVWXYZ"
 """The names of other checks."""
 PAYABLE = ("honest", "careless", "muddled", "unlucky")
-NOT_PAYABLE = ("staged", "inflated", "uncovered", "invented")
+NOT_PAYABLE = ("staged", "inflated", "excluded", "invented")
 
 _LEANS = 0.5
 """The share of findings that are made red flags. The rest lean either way, so three in four are."""
