@@ -1,6 +1,6 @@
 spec_version: 1
 name: claimcourt
-version: 0.2.0
+version: 0.3.0
 description: Investigate an insurance claim, decide it, and say how sure you are.
 type: space
 runtime: fastapi

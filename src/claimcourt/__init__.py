@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from claimcourt.training.recipe import Recipe as Recipe
     from claimcourt.training.run import train as train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL obeys it too
 
