@@ -118,11 +118,17 @@ class NoteTaker:
     def __call__(self, wanted: Sequence[tuple[Game, str]]) -> list[Note]:
         """The model's note on each of these findings, which its game has seen."""
         codec = self._codec
-        asked = [
-            [(self._text(game, item), words) for item, words in codec.questions(game)[finding]]
-            for game, finding in wanted
-        ]
-        self._read({text for questions in asked for text, _ in questions})
+        asked: list[list[tuple[str, str]]] = []
+        unread: dict[str, list[str]] = {}
+        for game, finding in wanted:
+            known = codec.questions(game)
+            asked.append([])
+            for item, words in known[finding]:
+                text = game.episode.case.text(item)
+                asked[-1].append((text, words))
+                if text not in self._answers and text not in unread:
+                    unread[text] = words_on(item, known)
+        self._read(unread)
         answers = [[self._answers[text][words] for text, words in questions] for questions in asked]
         engine = self._new_engine()
         nodes = [engine.extend(ROOT, codec.comparison(w[1], a)) for w, a in zip(wanted, answers, strict=True)]
@@ -131,30 +137,19 @@ class NoteTaker:
         texts = ["; ".join(f"{words}: {self._answers[text][words]}" for text, words in one) for one in asked]
         return [note(*pair, text, level) for pair, text, level in zip(wanted, texts, levels, strict=True)]
 
-    def _text(self, game: Game, item: str | None) -> str:
-        """A text that the game has shown. All that will ever be asked of it is asked in one reading."""
-        text = game.episode.case.text(item)
-        if text not in self._answers:
-            self._answers[text] = dict.fromkeys(words_on(item, self._codec.questions(game)), _UNREAD)
-        return text
-
-    def _read(self, texts: set[str]) -> None:
-        unread = sorted(text for text in texts if _UNREAD in self._answers[text].values())
+    def _read(self, papers: Mapping[str, Sequence[str]]) -> None:
+        """Answer these questions on each text. All that will ever be asked of one is asked in one reading."""
+        unread = sorted(papers)
         while unread:
             batch, prompts, tokens = [], [], 0
             while unread and tokens < _TOKENS_AT_ONCE:
                 text = unread.pop()
-                for words in self._answers[text]:
-                    batch.append((text, words))
-                    prompts.append(self._codec.question(text, words))
+                batch += [(text, words) for words in papers[text]]
+                prompts += [self._codec.question(text, words) for words in papers[text]]
                 tokens += len(prompts[-1])
-            for (text, words), answer in zip(
-                batch, self._codec.write(self._new_engine(), prompts), strict=True
-            ):
-                self._answers[text][words] = answer
-
-
-_UNREAD = "\n"  # no answer holds one
+            answers = self._codec.write(self._new_engine(), prompts)
+            for (text, words), answer in zip(batch, answers, strict=True):
+                self._answers.setdefault(text, {})[words] = answer
 
 
 def words_on(item: str | None, questions: Mapping[str, Sequence[Question]]) -> list[str]:
