@@ -55,6 +55,14 @@ def test_a_chosen_schedule_runs_over_the_budget(tmp_path):
 @pytest.mark.parametrize(
     ("mistake", "reason"),
     [
+        ("--task dockets", "Unknown task 'dockets'"),
+        ("--task split_liability", "no reference to imitate"),
+        ("--task freight_docket --curriculum", "difficulty does not apply"),
+        ("--minutes 1 --episodes 1", "minutes or episodes, not both"),
+        ("--minutes 0", "minutes: Input should be greater than 0"),
+        ("--detail short", "detail: Input should be 'full' or 'brief'"),
+        ("--reward grade", "Unknown reward for docket"),
+        ("--model ./no/such/model", "Cannot load the model"),
         ("--grpo beta", "should be NAME=VALUE"),
         ("--grpo bta=0.1", "did you mean beta"),
         ("--grpo beta=much", "beta: Input should be a valid number"),
@@ -71,7 +79,7 @@ def test_a_chosen_schedule_runs_over_the_budget(tmp_path):
         ("--advantages group --temperature 0", "all alike"),
     ],
 )
-def test_a_setting_that_cannot_work_is_refused_before_anything_is_trained(mistake, reason, tmp_path):
+def test_a_mistake_gets_one_sentence_before_anything_is_written(mistake, reason, tmp_path):
     with pytest.raises(ClaimcourtError, match=reason) as refusal:
         claimcourt("train", *mistake.split(), "--out", tmp_path / "run")
     assert "\n" not in str(refusal.value)

@@ -245,26 +245,6 @@ def test_free_mode_trains_and_the_folder_remembers_it(tmp_path, monkeypatch):
     assert load_agent(f"hf:{tmp_path}").mode == "free"
 
 
-@pytest.mark.parametrize(
-    ("mistake", "reason"),
-    [
-        ("--task dockets", "Unknown task 'dockets'"),
-        ("--task split_liability", "no reference to imitate"),
-        ("--task freight_docket --curriculum", "difficulty does not apply"),
-        ("--minutes 1 --episodes 1", "minutes or episodes, not both"),
-        ("--minutes 0", "minutes: Input should be greater than 0"),
-        ("--detail short", "detail: Input should be 'full' or 'brief'"),
-        ("--reward grade", "Unknown reward for docket"),
-        ("--model ./no/such/model", "Cannot load the model"),
-    ],
-)
-def test_a_mistake_gets_one_sentence_and_leaves_nothing(mistake, reason, tmp_path):
-    with pytest.raises(ClaimcourtError, match=reason) as refusal:
-        claimcourt("train", *mistake.split(), "--out", tmp_path / "run")
-    assert "\n" not in str(refusal.value)
-    assert not (tmp_path / "run").exists()
-
-
 def test_a_curriculum_ends_on_the_whole_docket():
     schedule = Schedule(Recipe(curriculum=True))
     stages = [
