@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from claimcourt.agents.conversation import Conversation, plain
+from claimcourt.agents.conversation import Conversation
 from claimcourt.agents.prompt import LAST_STEP, system_prompt, tool_schemas
 from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.dealer import Dealer
@@ -33,7 +33,7 @@ def test_every_move_of_the_menu_fits_the_schema_and_the_listing_that_a_model_get
     assert "$ref" not in json.dumps(schemas)
     listing = system_prompt(episode.line, "full").splitlines()
     for choice in episode.line.menu:
-        action = plain(*episode.read(episode.case.action(choice) | {"confidence": 0.5}))
+        action = episode.read(episode.case.action(choice) | {"confidence": 0.5}).plain()
         name, arguments = action["action_type"], action["parameters"]
         Draft202012Validator(schemas[name]).validate(arguments | {"probability_payable": 0.5})
         assert ("probability_payable" in schemas[name]["required"]) == bool(choice.decision)

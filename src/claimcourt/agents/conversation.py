@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from claimcourt.agents.game import Game
+from claimcourt.agents.game import Game, RefusedReply, StopReason
 from claimcourt.agents.parser import (
     MAX_REPLY,
     final_reply,
@@ -16,7 +16,6 @@ from claimcourt.agents.parser import (
 )
 from claimcourt.agents.prompt import system_prompt, warned
 from claimcourt.errors import MalformedAction
-from claimcourt.lines.actions import HOW_SURE, Action, Tool
 
 Message = dict[str, Any]
 
@@ -46,11 +45,11 @@ class ReplyHandler:
         if game.done:
             return _CLOSED
         try:
-            action, call = game.episode.read(read(said))
+            parsed = game.episode.read(read(said))
         except MalformedAction as error:
             return self.refuse(said, str(error))
         self._misses = 0
-        seen = game.step(plain(action, call))
+        seen = game.play(parsed)
         self.earned += seen.reward
         return warned(seen.message, seen.steps_left) if self._warns else seen.message
 
@@ -61,28 +60,21 @@ class ReplyHandler:
             return _CLOSED
         self._misses += 1
         if self._misses == PATIENCE:
-            self.forfeit(why, said)
+            self.forfeit(StopReason.UNREADABLE, why, said)
             return f"{why} {game.observation.message}"
         self._note(said, why)
         # Or whoever adds up the rewards after each reply would count the last step's again.
         game.observation = game.observation.model_copy(update={"reward": 0.0})
         return f"{why} Nothing was done; try again."
 
-    def forfeit(self, why: str, said: Any = "") -> None:
+    def forfeit(self, reason: StopReason, why: str, said: Any = "") -> None:
         """End the game undecided through the agent's own fault. As a failure, it could drop hard claims."""
         self._note(said, sendable(why))
-        self.game.abandon()
+        self.game.abandon(reason)
         self.earned += self.game.observation.reward
 
     def _note(self, said: Any, why: str) -> None:
-        self.game.refused.append((len(self.game.turns), sendable(str(said)[:500]), why))
-
-
-def plain(action: Action, call: Tool) -> dict[str, Any]:
-    """Only what was validated, in the form that the prompt asks for: this is what is sent on and recorded."""
-    played: dict[str, Any] = {"action_type": action.action_type}
-    played["parameters"] = call.model_dump(mode="json", exclude_unset=True)
-    return played | action.model_dump(include={"reasoning", *HOW_SURE}, exclude_defaults=True)
+        self.game.refused.append(RefusedReply(len(self.game.turns), sendable(str(said)[:500]), why))
 
 
 def opening(game: Game, *, native_tools: bool = False) -> list[Message]:

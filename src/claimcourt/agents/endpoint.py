@@ -10,7 +10,7 @@ from claimcourt.agents.access import access
 from claimcourt.agents.completion import Completion
 from claimcourt.agents.conversation import CUT_OFF, FILTERED, Conversation, Message, ReplyHandler
 from claimcourt.agents.faults import Kind
-from claimcourt.agents.game import Game, Reply
+from claimcourt.agents.game import Game, Reply, StopReason
 from claimcourt.agents.host import Body, Host, Refused
 from claimcourt.agents.identity import Identified, Identity, hash_of
 from claimcourt.agents.parser import ends_in_action, final_reply, parse_action, parse_call
@@ -101,7 +101,7 @@ class EndpointAgent(Identified):
                     conversation.refuse("", _BAD_CALL)
                 # Before the model has had a say, an overflow is the server's setting.
                 elif refusal.kind is Kind.OVERFLOW and (game.turns or game.refused):
-                    ReplyHandler(game).forfeit(str(refusal))
+                    ReplyHandler(game).forfeit(StopReason.OUT_OF_CONTEXT, str(refusal))
                 else:
                     raise
             else:
@@ -130,7 +130,7 @@ class EndpointAgent(Identified):
             else:
                 self._note(game, completion, is_sample=True)
                 sides.append(_side(game, completion))
-        played = approves(game.episode, game.turns[-1].action)
+        played = approves(game.episode, game.turns[-1].parsed.call)
         return approval((side, 1) for side in (sides if set(sides) - {None} else [played]))
 
     def _note(self, game: Game, completion: Completion, is_sample: bool = False) -> None:
@@ -182,7 +182,8 @@ def _side(game: Game, completion: Completion) -> bool | None:
     with suppress(MalformedAction):
         text = message.text.strip() or (message.thinking if ends_in_action(message.thinking) else "")
         actions = [parse_call(call.function) for call in message.tool_calls or ()] or [parse_action(text)]
-        return next((side for a in actions if (side := approves(game.episode, a)) is not None), None)
+        calls = (game.episode.read(action).call for action in actions)
+        return next((approves(game.episode, call) for call in calls if call.decides), None)
     return None
 
 

@@ -1,21 +1,49 @@
 """An episode in an agent's hands, with a record of its turns."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
-from claimcourt.agents.twin import LineInfo, Transcript, check_line, check_observation, check_transcript
 from claimcourt.env.episode import Episode
 from claimcourt.env.own_reward import OwnReward
+from claimcourt.lines.actions import ParsedAction
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 from claimcourt.lines.types import Choice
 
 
+class StopReason(Enum):
+    """Why a game ended. Between the first and the last, it is scored as undecided."""
+
+    DECIDED = auto()
+    OUT_OF_STEPS = auto()
+    OUT_OF_CONTEXT = auto()
+    UNREADABLE = auto()
+    """Too many replies in a row were no action."""
+    CRASHED = auto()
+    """The agent's own code raised."""
+    ABANDONED = auto()
+    """Whatever drove the agent stopped before the end."""
+    FAILED = auto()
+    """It was lost to the network or the provider, and is not scored."""
+
+
 class Turn(NamedTuple):
     action: Mapping[str, Any]
+    """As a run stores it and a server is sent it."""
+    parsed: ParsedAction
     message: str
     reward: float
     opened: int
+
+
+class RefusedReply(NamedTuple):
+    """A reply that was no action at all."""
+
+    turn: int
+    """The turns played before it."""
+    text: str
+    reason: str
 
 
 class Note(NamedTuple):
@@ -44,39 +72,17 @@ class Reply(NamedTuple):
     """It was drawn only to see what else the model might have decided."""
 
 
-class Seat(Protocol):
-    """One session on a server."""
-
-    line: LineInfo | None
-    """What the server said that it dealt the last reset from."""
-
-    def reset(self, options: Options) -> Observation: ...
-    def step(self, action: Mapping[str, Any]) -> Observation: ...
-    def close(self) -> None: ...
-
-
 class Game:
-    """Once it has taken its `seat`, each action is played on the server too, whose observations are shown.
-
-    The local episode then supplies what the wire rightly hides: the menu, and the reference's
-    result on the same claim. A server that shows or scores anything otherwise is refused.
-    The seat is taken at once or, given `only_for`, before the first action of such a type.
-    """
-
-    def __init__(
-        self, episode: Episode, seat: Seat | None = None, only_for: Collection[str] | None = None
-    ) -> None:
-        self.episode, self._offered, self._only_for = episode, seat, only_for or ()
-        self.seat: Seat | None = None
-        self.observation = self._last_played = episode.observation
+    def __init__(self, episode: Episode) -> None:
+        self.episode, self.observation = episode, episode.observation
         self.intake = self.observation.message
         self.own_reward: OwnReward | None = None
-        """What scores its end in place of the episode's scheme. A server knows nothing of it."""
+        """What scores its end in place of the episode's scheme."""
         self.turns: list[Turn] = []
+        self.stop_reason: StopReason | None = None
         self.failure: str | None = None
-        """Why the game was lost to the network or the provider. A failed game is not scored."""
-        self.refused: list[tuple[int, str, str]] = []
-        """Each reply that was no action at all: the turns before it, its text, and why."""
+        """The error, where the game `FAILED`."""
+        self.refused: list[RefusedReply] = []
         self.notes: list[Note] = []
         self.replies: list[Reply] = []
         self.probabilities: dict[str, float] = {}
@@ -84,8 +90,6 @@ class Game:
         self.served_by: str | None = None
         """The model that an endpoint's replies named as their own."""
         self.retries = self.prompt_tokens = self.completion_tokens = 0
-        if seat and only_for is None:
-            self.take_seat(seat)
 
     @property
     def options(self) -> Options:
@@ -101,19 +105,17 @@ class Game:
         return len(self.refused)
 
     def step(self, action: Mapping[str, Any]) -> Observation:
-        if self._offered and not self.seat and action.get("action_type") in self._only_for:
-            self.take_seat(self._offered)
-        self.observation = self._last_played = self.episode.step(action)
-        if seat := self.seat:
-            if seat.line and action.get("action_type") in seat.line.model_written:
-                self._verbatim = False
-            served = seat.step(action)
-            check_observation(served, self.observation, verbatim=self._verbatim)
-            self.observation = served
-            if self.done:
-                seat.close()
-        shown = self._rescore()
-        self.turns.append(Turn(action, shown.message, shown.reward, self.episode.case.opened))
+        return self.play(self.episode.read(action), action)
+
+    def play(self, parsed: ParsedAction, sent: Mapping[str, Any] | None = None) -> Observation:
+        """Take a step with an action that has been read. It is recorded as `sent`, or else in plain form."""
+        sent = sent or parsed.plain()
+        self.observation = self._advance(parsed, sent)
+        if self.observation.done:
+            self._stop(StopReason.DECIDED if parsed.call.decides else StopReason.OUT_OF_STEPS)
+            self._rescore()
+        shown = self.observation
+        self.turns.append(Turn(sent, parsed, shown.message, shown.reward, self.episode.case.opened))
         return shown
 
     def choose(self, choice: Choice, confidence: float | None = None) -> Observation:
@@ -122,24 +124,15 @@ class Game:
             action["confidence"] = confidence
         return self.step(action)
 
-    def abandon(self) -> None:
+    def abandon(self, reason: StopReason = StopReason.ABANDONED) -> None:
         """Give up on an agent that cannot go on. The episode is scored as undecided."""
         self.observation = self.episode.abandon()
-        if self.seat:
-            self.seat.close()
+        self._stop(reason)
         self._rescore()
-
-    def _rescore(self) -> Observation:
-        if self.own_reward and (outcome := self.episode.outcome):
-            paid = sum(turn.reward for turn in self.turns)
-            self.observation = self.own_reward.rescored(self.observation, outcome, paid)
-            self.episode.observation = self.observation
-        return self.observation
 
     def fail(self, cause: str) -> None:
         self.failure = cause
-        if self.seat:
-            self.seat.close()
+        self._stop(StopReason.FAILED)
 
     def menu(self) -> list[Choice]:
         """The line's menu, less what this agent has already done."""
@@ -154,20 +147,17 @@ class Game:
 
         return list(filter(is_left, self.episode.line.menu))
 
-    def take_seat(self, seat: Seat) -> None:
-        """Play the game so far in a session, and go on there."""
-        self.seat, self._verbatim = seat, True
-        served = [seat.reset(self.options), *(seat.step(turn.action) for turn in self.turns)]
-        self.check(Transcript(seat.line, [o.message for o in served], [o.reward for o in served], served[-1]))
+    def _advance(self, parsed: ParsedAction, sent: Mapping[str, Any]) -> Observation:
+        return self.episode.play(parsed)
 
-    def check(self, served: Transcript) -> None:
-        """Refuse a server on which the turns so far went otherwise."""
-        check_line(served.line, self.episode.line)
-        messages = [self.intake, *(turn.message for turn in self.turns)]
-        rewards = [0.0, *(turn.reward for turn in self.turns)]
-        if self.turns and self.own_reward:
-            rewards[-1] = self._last_played.reward
-        check_transcript(served, Transcript(served.line, messages, rewards, self._last_played))
+    def _stop(self, reason: StopReason) -> None:
+        self.stop_reason = reason
+
+    def _rescore(self) -> None:
+        if self.own_reward and (outcome := self.episode.outcome):
+            paid = sum(turn.reward for turn in self.turns)
+            self.observation = self.own_reward.rescored(self.observation, outcome, paid)
+            self.episode.observation = self.observation
 
 
 class Agent(Protocol):

@@ -1,11 +1,11 @@
 """The probability that a claim is payable, as a model's tokens and its sampled decisions show it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 from claimcourt.env.episode import Episode
+from claimcourt.lines.actions import Tool
 from claimcourt.lines.options import Options
 from claimcourt.lines.types import Line
 
@@ -25,11 +25,8 @@ def approval(weights: Iterable[tuple[bool | None, float]]) -> float | None:
     return paid / decided if decided else None
 
 
-def approves(episode: Episode, action: Mapping[str, Any]) -> bool | None:
-    """Whether this action would pay the claim; None where it does not decide."""
-    _, call = episode.read(action)
-    if not call.decides:
-        return None
+def approves(episode: Episode, call: Tool) -> bool:
+    """Whether this decision would pay the claim."""
     case = episode.line.deal(episode.options, episode.seed)  # its own, since the episode's may be over
     case.steps = 1
     return case.settle(call, "").approves
@@ -42,7 +39,7 @@ class Decisions:
         episode = Episode(line, options, 0)
         actions = {c.decision: episode.case.action(c) for c in line.menu if c.decision}
         self.approving: dict[str | None, bool | None] = {
-            name: approves(episode, action | {"confidence": 0.5}) for name, action in actions.items()
+            name: approves(episode, episode.read(action | {"confidence": 0.5}).call) for name, action in actions.items()
         }
         """By the name of each decision on the menu."""
         sides = {name: set[bool | None]() for name in line.actions}

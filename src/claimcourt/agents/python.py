@@ -12,14 +12,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from claimcourt.agents.conversation import ReplyHandler
-from claimcourt.agents.game import Game, Reply
+from claimcourt.agents.game import Game, Reply, StopReason
 from claimcourt.agents.parser import parse_action, tidy
 from claimcourt.agents.threads import play_together
 from claimcourt.errors import ClaimcourtError, MalformedAction, explain
 from claimcourt.lines.actions import Action, Probability
 from claimcourt.plugins import import_object, raised, source_of
 
-_CRASHED = "The agent raised"
 _CRASHES_AT_START = 10
 _CLIENTS = (
     "requests",
@@ -73,10 +72,10 @@ class PythonAgent:
         with closing(played):
             for game in played:
                 held.append(game)
-                if not (game.refused and game.refused[-1][2].startswith(_CRASHED)):
+                if game.stop_reason is not StopReason.CRASHED:
                     break
                 if len(held) == _CRASHES_AT_START:
-                    raise ClaimcourtError(f"The first {len(held)} episodes crashed. {game.refused[-1][2]}")
+                    raise ClaimcourtError(f"The first {len(held)} episodes crashed. {game.refused[-1].reason}")
             yield from held
             yield from played
 
@@ -93,7 +92,7 @@ class PythonAgent:
             except Exception as error:
                 if _is_network(error):
                     raise ConnectionError(_cause(error)) from error
-                handler.forfeit(_cause(error))
+                handler.forfeit(StopReason.CRASHED, _cause(error))
             else:
                 if isinstance(answer, str):
                     game.replies.append(Reply(len(game.turns), answer))
@@ -107,7 +106,7 @@ def _is_network(error: Exception) -> bool:
 
 
 def _cause(error: Exception) -> str:
-    return f"{_CRASHED} {raised(error)}."
+    return f"The agent raised {raised(error)}."
 
 
 class _Beside(BaseModel):

@@ -12,7 +12,7 @@ import urllib3
 
 from claimcourt.agents.game import Game
 from claimcourt.agents.remote import MAX_BYTES, Remote, ServerLost, as_body, read_observation
-from claimcourt.agents.seat import RemoteSeat
+from claimcourt.agents.remote_game import RemoteGame
 from claimcourt.agents.twin import LineInfo, Transcript
 from claimcourt.env.episode import Episode
 
@@ -37,29 +37,25 @@ class Replayer:
 
     def __init__(self, url: str, episode: Episode) -> None:
         self._url, self._remote = url, Remote(url)
-        game = Game(episode)
+        game = RemoteGame(episode, url)
         (served,) = self._ask([_script(game)])
         game.check(served)
         self._model_written = served.line.model_written if served.line else ()
 
-    def seat(self) -> RemoteSeat:
-        return RemoteSeat(self._url)
-
-    def deferred(self, episode: Episode) -> Game:
-        """No twin knows what the server's own models will say, so a game that asks them takes a session."""
-        return Game(episode, self.seat() if self._model_written else None, self._model_written)
+    def game(self, episode: Episode) -> RemoteGame:
+        return RemoteGame(episode, self._url, self._model_written)
 
     def confirm(self, games: Iterable[Game]) -> None:
         """Play these on the server, unless they were played in a session. Raises if any goes otherwise."""
-        batch: dict[Game, bytes] = {}
+        batch: dict[RemoteGame, bytes] = {}
         size = len(_BODY)
         for game in games:
+            assert isinstance(game, RemoteGame), "an agent yields the games that it was given"
             if game.seat or game.failure:
                 continue
             script = _script(game)
             if len(_BODY) + len(script) > MAX_BYTES:  # it fits only a step at a time
-                game.take_seat(seat := self.seat())
-                seat.close()
+                game.take_seat().close()
                 continue
             if len(batch) == MAX_EPISODES or size + len(script) > MAX_BYTES:
                 self._check(batch)
@@ -95,7 +91,7 @@ class Replayer:
             raise
         yield from games
 
-    def _check(self, batch: Mapping[Game, bytes]) -> None:
+    def _check(self, batch: Mapping[RemoteGame, bytes]) -> None:
         for game, served in zip(batch, self._ask(list(batch.values())), strict=True):
             game.check(served)
 

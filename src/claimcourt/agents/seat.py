@@ -18,13 +18,14 @@ _live: set["RemoteSeat"] = set()
 
 
 class RemoteSeat:
-    """An `agents.game.Seat` on the server at `url`."""
+    """One session on the server at `url`."""
 
     def __init__(self, url: str) -> None:
         self._remote = Remote(url)
         # Named on this side, so that even a reset that is interrupted can be closed.
         self._session_id = secrets.token_urlsafe(18)
         self.line: LineInfo | None = None
+        """What the server said that it dealt the last reset from."""
 
     def reset(self, options: Options) -> Observation:
         _live.add(self)

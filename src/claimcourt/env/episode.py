@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from claimcourt.env import rewards
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, explain, unknown
-from claimcourt.lines.actions import Action, Tool, bare
+from claimcourt.lines.actions import Action, ParsedAction, bare
 from claimcourt.lines.observation import Metadata, Observation
 from claimcourt.lines.options import SLICERS, Options
 from claimcourt.lines.types import Line, Settlement, StepResult
 from claimcourt.world.confidence import as_label, oriented
 
 T = TypeVar("T")
+
+_OVER = "The episode is over; reset to start another."
 
 
 class Episode:
@@ -52,9 +54,14 @@ class Episode:
 
     def step(self, action: Action | Mapping[str, Any]) -> Observation:
         if self.outcome:
-            raise EpisodeOver("The episode is over; reset to start another.")
-        action, call = self.read(action)
-        case = self.case
+            raise EpisodeOver(_OVER)
+        return self.play(self.read(action))
+
+    def play(self, parsed: ParsedAction) -> Observation:
+        """Take a step with an action that has been `read`."""
+        if self.outcome:
+            raise EpisodeOver(_OVER)
+        action, call, case = parsed.action, parsed.call, self.case
         case.steps += 1
         if call.decides:
             settlement = case.settle(call, action.reasoning or "")
@@ -72,7 +79,7 @@ class Episode:
     def abandon(self) -> Observation:
         """End the episode undecided, as when its steps run out."""
         if self.outcome:
-            raise EpisodeOver("The episode is over; reset to start another.")
+            raise EpisodeOver(_OVER)
         settlement = self.case.settle(None, "")
         return self._finish(settlement, None, settlement.message)
 
@@ -82,7 +89,7 @@ class Episode:
         fork.case, fork._history = _branch(self.case), copy(self._history)
         return fork
 
-    def read(self, action: Action | Mapping[str, Any]) -> tuple[Action, Tool]:
+    def read(self, action: Action | Mapping[str, Any]) -> ParsedAction:
         """Validate an action without playing it."""
         subject = "Malformed action"
         try:
@@ -102,7 +109,7 @@ class Episode:
                 f"{subject} needs a confidence: give probability_payable as a number from 0 to 1, "
                 "or confidence as such a number, HIGH, MED or LOW."
             )
-        return read, call
+        return ParsedAction(read, call)
 
     def _finish(self, settlement: Settlement, action: Action | None, message: str) -> Observation:
         case, plan = self.case, self.case.plan

@@ -47,11 +47,15 @@ class Dealer:
 
     def game(self, seed: int) -> Game:
         """On a server, each of its steps waits for the reply."""
-        return self._scored(Game(self.episode(seed), self._server.seat() if self._server else None))
+        if not self._server:
+            return self.deferred(seed)
+        game = self._server.game(self.episode(seed))
+        game.take_seat()
+        return self._scored(game)
 
     def deferred(self, seed: int) -> Game:
         """A game that the server plays only in `confirm` or `confirmed`. Until then it must not count."""
-        return self._scored((self._server.deferred if self._server else Game)(self.episode(seed)))
+        return self._scored((self._server.game if self._server else Game)(self.episode(seed)))
 
     def _scored(self, game: Game) -> Game:
         game.own_reward = self._own_reward

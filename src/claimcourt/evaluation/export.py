@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from claimcourt.agents.conversation import Message, opening, plain
+from claimcourt.agents.conversation import Message, opening
 from claimcourt.agents.game import Agent, Game
 from claimcourt.agents.prompt import tool_schemas, warned
 from claimcourt.errors import ClaimcourtError
@@ -48,13 +48,12 @@ def export(agent: Agent, dealer: Dealer, out: str | Path, *, native_tools: bool 
 def _turns(game: Game, native_tools: bool) -> Iterator[Message]:
     for step, turn in enumerate(game.turns, 1):
         told = warned(turn.message, game.episode.task.max_steps - step)
-        action = plain(*game.episode.read(turn.action))
+        action = turn.parsed.plain()
         outcome = game.episode.outcome
         if step == len(game.turns) and outcome and outcome.stated is not None:
             action.pop("confidence", None)
-            action["probability_payable"] = round(
-                outcome.stated, 2
-            )  # further digits are only tokens to learn
+            # Further digits are only tokens to learn.
+            action["probability_payable"] = round(outcome.stated, 2)
         if native_tools:
             name = action.pop("action_type")
             function: dict[str, Any] = {"name": name, "arguments": action.pop("parameters", {}) | action}

@@ -121,7 +121,7 @@ def _steps(agent: EndpointAgent, game: Game) -> Iterator[str]:
         for step, turn in enumerate(game.turns[shown:], shown + 1):
             done = game.done and step == len(game.turns)
             yield (
-                f"[STEP] step={step} action={turn.action['action_type']} reward={turn.reward:.2f} "
+                f"[STEP] step={step} action={turn.parsed.action.action_type} reward={turn.reward:.2f} "
                 f"done={str(done).lower()} error={error}"
             )
         shown = len(game.turns)

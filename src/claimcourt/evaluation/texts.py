@@ -38,6 +38,6 @@ def _texts(episode: Episode, with_repeats: bool) -> Iterator[str]:
     opens = case.plan.world.opens if case.plan and not with_repeats else {}
     for choice in episode.line.menu:
         if choice.check and opens.get(choice.check, -1) & ~case.opened:
-            action, call = episode.read(episode.case.action(choice))
-            if not episode.line.waits(action.action_type):
+            call = episode.read(episode.case.action(choice)).call
+            if not episode.line.waits(call.name):
                 yield episode.case.play(call, "").message

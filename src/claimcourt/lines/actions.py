@@ -1,5 +1,6 @@
 """What an agent sends, and the typed tool call that it is read as."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar
 
@@ -62,6 +63,22 @@ class Tool(BaseModel):
     name: ClassVar[str]
     decides: ClassVar[bool] = False
     """It ends the episode, and takes a `confidence` or a `probability_payable`."""
+
+
+@dataclass(slots=True)
+class ParsedAction:
+    """An action that an episode has validated, with its arguments as a call of one of the line's tools."""
+
+    action: Action
+    call: Tool
+
+    def plain(self) -> dict[str, Any]:
+        """Only what was validated, as JSON in the form that the prompt asks for."""
+        return {
+            "action_type": self.action.action_type,
+            "parameters": self.call.model_dump(mode="json", exclude_unset=True),
+            **self.action.model_dump(include={"reasoning", *HOW_SURE}, exclude_defaults=True),
+        }
 
 
 @cache

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
 from threading import Lock, Thread
-from typing import Any
 
 from anyio import to_thread
 
@@ -17,6 +16,7 @@ from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env, read_options
 from claimcourt.errors import ClaimcourtError, quoted, unknown
 from claimcourt.evaluation.manifest import TABLE
+from claimcourt.lines.actions import ParsedAction
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Detail
 from claimcourt.web.allowance import Allowance
@@ -72,13 +72,13 @@ class Courtroom:
         readers = {name for name, (model, *_) in self._models.items() if not isinstance(model, Scripted)}
         return [agent for agent in self.agents if agent in readers or able.get(agent, True)]
 
-    async def step(self, session: PageSession, action: Mapping[str, Any]) -> None:
+    async def step(self, session: PageSession, parsed: ParsedAction) -> None:
         game, session.visitor.playing = session.game, session.id
-        if game.episode.line.waits(action["action_type"]):
+        if game.episode.line.waits(parsed.call.name):
             with self._panel:
-                await to_thread.run_sync(game.step, action)
+                await to_thread.run_sync(game.play, parsed)
         else:
-            game.step(action)
+            game.play(parsed)
         if outcome := game.episode.outcome:
             posterior = outcome.belief.payable if outcome.belief else None
             forecast = (

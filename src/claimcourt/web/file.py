@@ -29,7 +29,7 @@ def entries(game: Game) -> list[Entry]:
 
     file = [Entry(game.observation.claim_id, "", "", game.intake, _cells(game, None), notes(0))]
     for number, turn in enumerate(game.turns, 1):
-        action, call = game.episode.read(turn.action)
+        action, call = turn.parsed.action, turn.parsed.call
         texts = [action.reasoning, *(getattr(call, name, "") for name in ("evidence", "question", "reason"))]
         said = "\n".join(filter(None, texts))
         cells = _cells(game, call.check) if isinstance(call, RunCheck) else ()

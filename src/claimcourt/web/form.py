@@ -9,6 +9,7 @@ from typing import Any
 
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError, MalformedAction, unknown
+from claimcourt.lines.actions import ParsedAction, Tool
 from claimcourt.lines.fraud import tools as fraud
 from claimcourt.lines.freight import tools as freight
 from claimcourt.lines.freight.case import FreightCase
@@ -26,30 +27,29 @@ _KEPT = (*_DECISION, "flag", "evidence", "pair", "amount_inr", "question")
 _LONGEST = 4000
 
 
-def draft(form: Fields, played: Mapping[str, Any] | None = None) -> dict[str, str]:
+def draft(form: Fields, played: Tool | None = None) -> dict[str, str]:
     """What to put back in the form: all that was typed, less what the `played` action used up."""
-    used = {form.get("pick"), *played["parameters"]} if played and "topic" not in form else set()
+    used = {form.get("pick"), *type(played).model_fields} if played and "topic" not in form else set()
     return {name: form[name][:_LONGEST] for name in _KEPT if name in form and name not in used}
 
 
-def read_action(game: Game, form: Fields) -> dict[str, Any]:
+def read_action(game: Game, form: Fields) -> ParsedAction:
     episode, sent = game.episode, _pressed(game, form)
     tool = episode.line.tools.get(sent.get("action_type", ""))
     if tool and tool.decides and "percent" in form:
         sent["confidence"] = read_share(form["percent"], "How sure you are") / 100
     try:
-        action, call = episode.read(sent)
+        return episode.read(sent)
     except MalformedAction as error:  # without the names of tools and fields, which a visitor never sees
         raise ClaimcourtError(words(str(error).rpartition(": ")[2])) from None
-    return {"action_type": call.name, "parameters": call.model_dump(), "confidence": action.confidence}
 
 
-def check_question(game: Game, action: Mapping[str, Any]) -> None:
+def check_question(game: Game, call: Tool) -> None:
     """Refuse a question that would use up a step and bring nothing."""
     case = game.episode.case
-    if not isinstance(case, FreightCase) or action["action_type"] != freight.AskQuestion.name:
+    if not (isinstance(case, FreightCase) and isinstance(call, freight.AskQuestion)):
         return
-    topic = match(action["parameters"]["question"], case.contents.topics)
+    topic = match(call.question, case.contents.topics)
     if topic is None:
         topics = ", ".join(case.contents.topics)
         raise ClaimcourtError(f"The file has nothing on that, so no step was taken. Ask about {topics}.")

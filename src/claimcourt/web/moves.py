@@ -32,7 +32,7 @@ class Offer(NamedTuple):
     @property
     def call(self) -> Tool:
         episode = self.game.episode
-        return episode.read({"confidence": 1.0, **episode.case.action(self.choice)})[1]
+        return episode.read({"confidence": 1.0, **episode.case.action(self.choice)}).call
 
     @property
     def caption(self) -> str:
@@ -75,8 +75,9 @@ class Offers:
 
     def panel_heard(self) -> bool:
         """On all that is open now, so that it would only repeat itself."""
-        opened, panel = self._game.episode.case.opened, fraud.ConveneDebatePanel.name
-        return any(turn.opened == opened and turn.action["action_type"] == panel for turn in self._game.turns)
+        opened = self._game.episode.case.opened
+        calls = (turn.parsed.call for turn in self._game.turns if turn.opened == opened)
+        return any(isinstance(call, fraud.ConveneDebatePanel) for call in calls)
 
     def topics(self) -> dict[str, bool]:
         """Those of a freight claim, each with whether it has been answered."""

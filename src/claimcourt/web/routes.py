@@ -112,15 +112,15 @@ class _Page:
     async def _act(self, session: PageSession, query: Fields, form: Fields) -> Response:
         game, session.draft = session.game, draft(form)
         # A form carries the step that it was drawn for, so a double click or an old tab plays nothing twice.
-        step, action = _step(query), read_action(game, form)
+        step, parsed = _step(query), read_action(game, form)
         if step == len(game.turns) and not game.done:
-            check_question(game, action)
-            await self._courtroom.step(session, action)
-        elif step >= len(game.turns) or game.turns[step].action != action:
+            check_question(game, parsed.call)
+            await self._courtroom.step(session, parsed)
+        elif step >= len(game.turns) or game.turns[step].parsed != parsed:
             text = "The claim had moved on since that page was drawn, so nothing was done. Here it is now."
             session.alert = Alert(text, 409)
             return _see(session)
-        session.draft, session.alert = draft(form, action), None
+        session.draft, session.alert = draft(form, parsed.call), None
         return _see(session, "" if game.done else f"#step-{len(game.turns)}")
 
 

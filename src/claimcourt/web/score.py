@@ -66,7 +66,7 @@ def ruling(game: Game) -> Ruling | None:
     case, end = game.episode.case, game.observation
     if not (isinstance(case, FreightCase) and isinstance(end, FreightObservation) and end.right_decision):
         return None
-    last = game.episode.read(game.turns[-1].action)[1] if game.turns else None
+    last = game.turns[-1].parsed.call if game.turns else None
     if isinstance(case.file, FixedFile):
         working = case.file.working
     elif case.payable:
@@ -79,7 +79,7 @@ def ruling(game: Game) -> Ruling | None:
 
 def estimate(game: Game) -> Estimate | None:
     case = game.episode.case
-    calls = (game.episode.read(turn.action)[1] for turn in reversed(game.turns))
+    calls = (turn.parsed.call for turn in reversed(game.turns))
     last = next((call for call in calls if isinstance(call, fraud.EstimatePayout)), None)
     if last is None or not isinstance(case, FraudCase):
         return None
@@ -98,9 +98,7 @@ def _graded(case: FreightCase, breakdown: dict[str, float]) -> list[tuple[str, f
 
 def _charges(game: Game, penalty: float) -> list[tuple[str, float]]:
     episode, end = game.episode, game.observation
-    panel = fraud.PANEL_COST * sum(
-        episode.read(turn.action)[1].name == fraud.ConveneDebatePanel.name for turn in game.turns
-    )
+    panel = fraud.PANEL_COST * sum(isinstance(t.parsed.call, fraud.ConveneDebatePanel) for t in game.turns)
     illegal = ILLEGAL_ACTION * episode.illegal
     rows = [("Checks", episode.costs - panel - illegal), ("The panel", panel)]
     if not isinstance(end, FraudObservation):  # freight takes its fines back from a claim left undecided
