@@ -7,7 +7,6 @@ import signal
 import socket as sockets
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -57,15 +56,12 @@ def test_serve_starts_on_loopback_passes_the_images_health_check_and_stops_clean
         assert (child.wait(60), child.stderr.read()) == (0, "")
 
 
-def test_bare_uvicorn_starts_the_app_that_the_manifest_names_and_keeps_a_busy_client():
+def test_bare_uvicorn_starts_the_app_that_the_manifest_names():
     app = yaml.safe_load((ROOT / "openenv.yaml").read_text())["app"]
-    impatient = ["--ws-ping-interval", "0.02", "--ws-ping-timeout", "0.02"]
-    with process(sys.executable, "-m", "uvicorn", app, "--port", "0", *impatient, cwd=ROOT) as child:
+    with process(sys.executable, "-m", "uvicorn", app, "--port", "0", cwd=ROOT) as child:
         url = next(word for line in child.stderr for word in line.split() if word.startswith("http://"))
         with httpx.Client(base_url=url) as http, socket(http) as ws:
             say(ws, "reset")
-            with ws.protocol_mutex:  # no pong can leave
-                time.sleep(0.3)
             assert say(ws, "step", APPROVE)["data"]["done"]
 
 

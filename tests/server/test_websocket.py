@@ -78,7 +78,7 @@ def test_a_step_outside_an_episode_is_an_error(http):
 
 
 def test_a_client_too_busy_to_answer_pings_keeps_its_session(start, clock, monkeypatch):
-    monkeypatch.setitem(UVICORN, "ws_ping_timeout", 0.02)  # bare `uvicorn` has one too
+    assert UVICORN["ws_ping_timeout"] is None  # uvicorn's own 20 s would outlast this test
     monkeypatch.setitem(UVICORN, "ws_ping_interval", 0.02)
     with socket(start()) as ws:
         say(ws, "reset")

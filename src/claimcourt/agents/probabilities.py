@@ -39,7 +39,8 @@ class Decisions:
         episode = Episode(line, options, 0)
         actions = {c.decision: episode.case.action(c) for c in line.menu if c.decision}
         self.approving: dict[str | None, bool | None] = {
-            name: approves(episode, episode.read(action | {"confidence": 0.5}).call) for name, action in actions.items()
+            name: approves(episode, episode.read(action | {"confidence": 0.5}).call)
+            for name, action in actions.items()
         }
         """By the name of each decision on the menu."""
         sides = {name: set[bool | None]() for name in line.actions}

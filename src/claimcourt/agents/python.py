@@ -75,7 +75,9 @@ class PythonAgent:
                 if game.stop_reason is not StopReason.CRASHED:
                     break
                 if len(held) == _CRASHES_AT_START:
-                    raise ClaimcourtError(f"The first {len(held)} episodes crashed. {game.refused[-1].reason}")
+                    raise ClaimcourtError(
+                        f"The first {len(held)} episodes crashed. {game.refused[-1].reason}"
+                    )
             yield from held
             yield from played
 

@@ -107,27 +107,41 @@ def training(outcome: Outcome) -> float:
 
 
 def evaluation(outcome: Outcome) -> float:
-    settlement, gaming = outcome.settlement, outcome.gaming
-    if settlement.decision is None:
+    settlement = outcome.settlement
+    return evaluation_score(
+        settlement.decision, outcome.label, matrix(outcome), outcome.ambiguity,
+        settlement.evidence, settlement.efficiency, outcome.gaming,
+    )  # fmt: skip
+
+
+def evaluation_score(
+    decision: str | None,
+    label: Label | None,
+    matrix_score: float,
+    ambiguity: float,
+    evidence: float,
+    efficiency: float,
+    gaming: float,
+) -> float:
+    """From what a record keeps, since a run knows its gaming penalties only once it is put in order."""
+    if decision is None:
         return 0.0
     total = (
-        0.35 * max(-1.0, matrix(outcome) - gaming)
-        + 0.25 * _escalation(outcome)
-        + 0.20 * settlement.evidence
-        + 0.10 * settlement.efficiency
+        0.35 * max(-1.0, matrix_score - gaming)
+        + 0.25 * (_escalation(label, ambiguity) if decision == Escalate.name else 0.0)
+        + 0.20 * evidence
+        + 0.10 * efficiency
         - 0.10 * gaming
     )
     return min(1.0, max(0.0, (total + 0.8) / 1.8))
 
 
-def _escalation(outcome: Outcome) -> float:
-    if outcome.settlement.decision != Escalate.name:
-        return 0.0
-    if outcome.label == "LOW" and outcome.ambiguity > 0.6:
+def _escalation(label: Label | None, ambiguity: float) -> float:
+    if label == "LOW" and ambiguity > 0.6:
         return 0.7
-    if outcome.ambiguity < 0.3:
+    if ambiguity < 0.3:
         return -0.3
-    return -0.2 if outcome.label == "HIGH" else 0.0
+    return -0.2 if label == "HIGH" else 0.0
 
 
 def grade(outcome: Outcome) -> float:

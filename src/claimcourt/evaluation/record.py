@@ -13,7 +13,6 @@ from claimcourt.env.episode import Episode
 from claimcourt.env.prices import Kind, Price, history, names, prices
 from claimcourt.evaluation.manifest import TABLE, Manifest
 from claimcourt.evaluation.regret import Lost, lost
-from claimcourt.lines.types import Settlement
 from claimcourt.world.confidence import Label
 from claimcourt.world.plan import Plan
 
@@ -351,13 +350,9 @@ def with_gaming(record: Record, gaming: float, manifest: Manifest) -> Record:
         return record
     scores = record["scores"]
     if "evaluation" in scores:
-        settlement = Settlement(
-            "", record["decision"], record["approves"], record["right"], 0.0, (),
-            evidence=record["evidence"], efficiency=record["efficiency"],
+        score = rewards.evaluation_score(
+            record["decision"], record["label"], record["matrix_score"], record["ambiguity"],
+            record["evidence"], record["efficiency"], gaming,
         )  # fmt: skip
-        outcome = rewards.Outcome(
-            settlement, record["payable"], record["steps"], record["costs"], record["stated"],
-            record["label"], manifest.forbids_high, None, record["ambiguity"], gaming,
-        )  # fmt: skip
-        scores = {**scores, "evaluation": rewards.evaluation(outcome)}
+        scores = {**scores, "evaluation": score}
     return {**record, "gaming_penalty": gaming, "scores": scores, "score": scores[manifest.scheme]}

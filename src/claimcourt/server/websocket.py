@@ -63,7 +63,6 @@ async def _serve(
     answer: Callable[[Session, dict[str, Any]], Awaitable[Any]],
     refuse: Callable[[ClaimcourtError], Any],
 ) -> None:
-    _forgive_missed_pings(send)
     await receive()
     protocol = "mcp" if "mcp" in call.scope.get("subprotocols", ()) else None
     with suppress(OSError):  # how an ASGI server says that the client has gone
@@ -86,16 +85,6 @@ async def _serve(
         except _Goodbye:
             pass
         await send({"type": "websocket.close"})
-
-
-def _forgive_missed_pings(send: Send) -> None:
-    """A client that is busy generating answers no pings, and bare `uvicorn` would drop it after 20 s.
-
-    ASGI has no way to ask, but uvicorn's `send` is a method of the connection. The idle limit still holds.
-    """
-    connection: Any = getattr(send, "__self__", None)
-    if hasattr(connection, "ping_timeout"):
-        connection.ping_timeout = None
 
 
 def _text(content: Any) -> Message:

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from claimcourt.errors import quoted
+from claimcourt.evaluation import calibration
 from claimcourt.lines.table.store import CLAIM, PAYABLE
 
 GIVES_AWAY = 0.95
@@ -108,5 +109,6 @@ def _counts_elsewhere(groups: NDArray[np.intp], label: Flags) -> tuple[NDArray[n
 
 
 def _auroc(paid: NDArray[np.intp], unpaid: NDArray[np.intp], label: Flags) -> float:
-    ranks = pl.Series((paid + label.mean()) / (paid + unpaid + 1)).rank().to_numpy()
-    return float((ranks[label].mean() - (label.sum() + 1) / 2) / (~label).sum())
+    found = calibration.auroc((paid + label.mean()) / (paid + unpaid + 1), label.astype(float))
+    assert found, "a table with one outcome is refused before it is screened"
+    return found.value
