@@ -23,7 +23,7 @@ from websockets.sync.client import connect
 from claimcourt import Env
 from claimcourt.agents.game import Game
 from claimcourt.agents.registry import load_agent
-from claimcourt.lines.options import Options
+from claimcourt.env.env import ResetOptions
 from claimcourt.server.offer import offered
 
 EPISODES, ROWS, FIRST_SEED = 1_000, 6_000, 7_654_321
@@ -116,7 +116,7 @@ def episodes(folder):
     with serving(*tasks) as (server, address):
         for name, options in CASES.items():
             agent = load_agent("boosting" if name == "table" else "reference")
-            dealt = (Game(env.start(Options(seed=FIRST_SEED + i, **options))) for i in range(EPISODES))
+            dealt = (Game(env.start(ResetOptions(seed=FIRST_SEED + i, **options))) for i in range(EPISODES))
             games = [(game.episode.seed, [turn.action for turn in game.turns]) for game in agent.play(dealt)]
             messages = sum(1 + len(actions) for _, actions in games)
             began = time.process_time()

@@ -3,11 +3,11 @@
 from claimcourt import Env
 from claimcourt.agents.baselines import Scripted
 from claimcourt.agents.game import Game
-from claimcourt.lines.options import Options
+from claimcourt.env.env import ResetOptions
 
 
 def games(seeds, **options):
-    return [Game(Env().start(Options(seed=seed, **options))) for seed in seeds]
+    return [Game(Env().start(ResetOptions(seed=seed, **options))) for seed in seeds]
 
 
 def played(pick, seeds, **options):

@@ -9,8 +9,8 @@ from benchmarks.cheats import CHEATS, interval, scores
 from claimcourt import Env, generate_claim
 from claimcourt.agents.baselines import Scripted, chance, reference
 from claimcourt.agents.game import Game
+from claimcourt.env.env import ResetOptions
 from claimcourt.env.gaming import MAX_RUNS, Runs
-from claimcourt.lines.options import Options
 
 APPROVE, DENY, ESCALATE = "approve_claim", "deny_claim", "escalate_to_human"
 CHECKS = [{"action_type": name} for name in ("lookup_policy_history", "verify_identity")]
@@ -33,7 +33,7 @@ def seed_with(findings, **options):
 
 
 def by_reference(**options):
-    return next(Scripted(reference).play([Game(Env().start(Options(**options)))])).observation.metadata
+    return next(Scripted(reference).play([Game(Env().start(ResetOptions(**options)))])).observation.metadata
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_never_deciding_gets_the_worst_payoff_and_a_whole_brier_term():
 def test_step_rewards_add_up_to_the_score(scheme):
     env = Env()
     for game in Scripted(chance).play(
-        Game(env.start(Options(seed=seed, reward=scheme))) for seed in range(40)
+        Game(env.start(ResetOptions(seed=seed, reward=scheme))) for seed in range(40)
     ):
         end = game.observation.metadata
         assert sum(turn.reward for turn in game.turns) == approx(end["score"]) == end["scores"][scheme]

@@ -14,10 +14,17 @@ from claimcourt.inputs import validated
 from claimcourt.lines.actions import Action
 from claimcourt.lines.fraud.case import FraudCase
 from claimcourt.lines.fraud.claim import Claim
+from claimcourt.lines.fraud.options import FraudFilters
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 
-_OPTIONS = Options.model_fields
+
+# Every option of `reset`, over every transport: those that all lines take, then each line's own.
+class ResetOptions(FraudFilters, Options, title="Options"):
+    pass
+
+
+_OPTIONS = ResetOptions.model_fields
 _SEED_BITS = 53  # all that a JSON number holds exactly
 
 
@@ -39,7 +46,7 @@ class Env:
         self._history = History()
 
     def reset(self, /, **options: Any) -> Observation:
-        """Start an episode. The options are the fields of `Options`."""
+        """Start an episode. The options are the fields of `ResetOptions`."""
         return self.start(read_options(options)).observation
 
     def start(self, options: Options) -> Episode:
@@ -59,7 +66,7 @@ def read_options(options: Mapping[str, Any]) -> Options:
     chosen = {name: value for name, value in options.items() if value is not None}
     if not chosen.keys() <= _OPTIONS.keys():
         raise ClaimcourtError(unknown("option", min(chosen.keys() - _OPTIONS), _OPTIONS))
-    return validated(Options, chosen)
+    return validated(ResetOptions, chosen)
 
 
 def generate_claim(seed: int | None = None, **options: Any) -> Claim:

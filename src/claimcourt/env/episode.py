@@ -11,7 +11,7 @@ from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError, EpisodeOver, MalformedAction, explain, unknown
 from claimcourt.lines.actions import Action, ParsedAction, bare
 from claimcourt.lines.observation import Metadata, Observation
-from claimcourt.lines.options import SLICERS, Options
+from claimcourt.lines.options import Options
 from claimcourt.lines.types import Line, Settlement, StepResult
 from claimcourt.world.confidence import as_label, oriented
 
@@ -29,9 +29,9 @@ class Episode:
     def __init__(self, line: Line, options: Options, seed: int, history: History | None = None) -> None:
         self.line, self.options, self.seed = line, options, seed
         self.task = line.tasks[options.task_id]
-        for slicer in SLICERS:
-            if slicer not in line.slicers and getattr(options, slicer) is not None:
-                raise ClaimcourtError(f"The option {slicer} does not apply to {options.task_id}.")
+        for name in options.filters:
+            if name not in line.filters:
+                raise ClaimcourtError(f"The option {name} does not apply to {options.task_id}.")
         self.scheme = options.reward or ("expected" if options.narrows else self.task.reward)
         self._schemes = rewards.offered(line.schemes(self.task))
         if self.scheme not in self._schemes:

@@ -10,7 +10,7 @@ from claimcourt.env.own_reward import OwnReward, is_own
 from claimcourt.env.sources import open_task
 from claimcourt.evaluation.settings import Claims
 from claimcourt.inputs import validated
-from claimcourt.lines.options import Difficulty
+from claimcourt.lines.fraud.options import Difficulty
 
 
 class Dealer:

@@ -13,19 +13,13 @@ from claimcourt.agents.game import Agent
 from claimcourt.agents.identity import weights_digest
 from claimcourt.agents.local.adapter_info import Mode, read_adapter_info
 from claimcourt.agents.probabilities import MAX_SAMPLES
+from claimcourt.env.env import ResetOptions
 from claimcourt.env.own_reward import RewardName, is_own
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.actions import Name
-from claimcourt.lines.options import (
-    Cover,
-    Detail,
-    Difficulty,
-    FraudType,
-    Jurisdiction,
-    Options,
-    Split,
-)
+from claimcourt.lines.fraud.options import Cover, Difficulty, FraudType, Jurisdiction
+from claimcourt.lines.options import Detail, Split
 
 EPISODES = 200
 MAX_EPISODES = 1_000_000
@@ -56,10 +50,12 @@ class Claims(BaseModel):
     def _may_be_a_path(cls, value: object) -> object:
         return str(value) if isinstance(value, Path) else value
 
-    def options(self, task_id: str) -> Options:
+    def options(self, task_id: str) -> ResetOptions:
         """Under a reward of the user's own, episodes are played under the task's scheme and scored again."""
         apart = {"seed", "reward"} if is_own(self.reward) else {"seed"}
-        return Options(task_id=task_id, **self.model_dump(include=set(Options.model_fields) - apart))
+        return ResetOptions(
+            task_id=task_id, **self.model_dump(include=ResetOptions.model_fields.keys() - apart)
+        )
 
     def seeds(self, size: int | None) -> Sequence[int]:
         """The seeds of the whole run. Where claims have no end, no two values of `seed` share one."""

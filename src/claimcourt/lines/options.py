@@ -1,4 +1,4 @@
-"""The options of `reset`, the same over every transport."""
+"""The options of `reset` that every line takes."""
 
 from typing import Annotated, Literal
 
@@ -9,20 +9,6 @@ from claimcourt.lines.actions import Name
 Split = Literal["train", "test", "shift"]
 Detail = Literal["full", "brief"]
 Scheme = Literal["proper", "expected", "log", "rlcr", "matrix", "accuracy", "training", "evaluation", "grade"]
-Difficulty = Literal["easy", "medium", "hard"]
-FraudType = Literal[
-    "staged_accident",
-    "medical_inflation",
-    "identity_fraud",
-    "coordinated_ring",
-    "phantom_provider",
-    "not_covered",
-    "none",
-]
-Cover = Literal["auto", "health", "property", "life"]
-Jurisdiction = Literal["MH", "DL", "KA"]
-
-SLICERS = ("fraud_type", "coverage_type", "jurisdiction", "difficulty")
 
 
 class Options(BaseModel):
@@ -36,19 +22,20 @@ class Options(BaseModel):
     manual: bool = False
     reward: Scheme | None = None
     run_id: Name | None = None
-    fraud_type: FraudType | None = None
-    coverage_type: Cover | None = None
-    jurisdiction: Jurisdiction | None = None
-    difficulty: Difficulty | None = None
 
-    def key(self, seed: int) -> bytes:
-        """All that decides which claim is dealt. How it is worded and scored does not."""
-        return (
-            f"{self.task_id}|{self.split}|{seed}|{self.fraud_type}|{self.coverage_type}|"
-            f"{self.jurisdiction}|{self.difficulty}|{self.salt}"
-        ).encode(errors="replace")
+    def key(self, seed: int, filters: str = "None|None|None|None") -> bytes:
+        """All that decides which claim is dealt. How it is worded and scored does not.
+
+        `filters` spells a line's own. Its default is hashed too, so any other would deal other claims.
+        """
+        return f"{self.task_id}|{self.split}|{seed}|{filters}|{self.salt}".encode(errors="replace")
+
+    @property
+    def filters(self) -> tuple[str, ...]:
+        """The names of those options of one line's own that are set."""
+        return ()
 
     @property
     def narrows(self) -> bool:
         """Whether these options tell something about the truth."""
-        return self.fraud_type is not None or self.difficulty is not None
+        return False

@@ -147,8 +147,8 @@ class Line(ABC):
     edition: ClassVar[int] = 1
     """Rises when a release deals other claims for the same seeds and book."""
     observation_type: ClassVar[type[Observation]] = Observation
-    slicers: ClassVar[tuple[str, ...]] = ()
-    """Which of `options.SLICERS` it accepts."""
+    filters: ClassVar[tuple[str, ...]] = ()
+    """The options of `reset` that are its own."""
     draws_books: ClassVar[bool] = False
     """Every claim has a book of its own, which its record keeps."""
     tasks: Mapping[str, Task]

@@ -12,11 +12,12 @@ from pydantic import BaseModel, TypeAdapter, create_model
 
 from claimcourt import __version__
 from claimcourt.agents.twin import LineInfo
+from claimcourt.env.env import ResetOptions
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.actions import Action, Name
 from claimcourt.lines.observation import Metadata
-from claimcourt.lines.options import Options, Scheme
+from claimcourt.lines.options import Scheme
 from claimcourt.server.mcp import RpcRequest
 from claimcourt.server.replay import ReplayRequest
 from claimcourt.server.sessions import Sessions
@@ -39,7 +40,7 @@ class Problem(BaseModel):
     detail: str
 
 
-class ResetRequest(Names, Options):
+class ResetRequest(Names, ResetOptions, title="ResetRequest"):
     model_config = {"json_schema_extra": {"examples": [{"task_id": "docket", "seed": 7}]}}  # noqa: RUF012
 
 
@@ -182,7 +183,7 @@ def build_api(sessions: Sessions, guarded: bool) -> FastAPI:
         "action": Action.model_json_schema(),
         "observation": TypeAdapter(observation).json_schema(mode="serialization"),
         "state": State.model_json_schema(),
-        "options": Options.model_json_schema(),
+        "options": ResetOptions.model_json_schema(),
         "tools": {
             name: line.tools[name].model_json_schema() for line in catalog.values() for name in line.actions
         },

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from claimcourt.agents.replay import MAX_EPISODES
 from claimcourt.agents.twin import Transcript, line_info
+from claimcourt.env.env import ResetOptions
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError
 from claimcourt.inputs import validated
 from claimcourt.lines.actions import Action
-from claimcourt.lines.options import Options
 from claimcourt.server.call import Answer, Call
 from claimcourt.server.sessions import Sessions
 from claimcourt.server.wire import read_message
@@ -20,7 +20,7 @@ from claimcourt.server.wire import read_message
 class Script(BaseModel):
     """A claim, and the actions to play on it. The options need a `seed`, and take no `run_id`."""
 
-    options: Options
+    options: ResetOptions
     actions: list[Action] = []
 
 

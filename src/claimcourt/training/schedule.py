@@ -6,7 +6,7 @@ from claimcourt.agents import baselines
 from claimcourt.agents.game import Game
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.dealer import Dealer
-from claimcourt.lines.options import Difficulty
+from claimcourt.lines.fraud.options import Difficulty
 from claimcourt.training.recipe import Recipe
 
 # The share of the run at which each stage ends. After the last comes the whole docket, since a

@@ -20,6 +20,7 @@ from claimcourt import Env, generate_claim
 from claimcourt.agents.baselines import Scripted, reference
 from claimcourt.agents.game import Game
 from claimcourt.env.catalog import Catalog
+from claimcourt.env.env import ResetOptions
 from claimcourt.lines.fraud.cover import cover_sheet
 from claimcourt.lines.fraud.facts import Facts
 from claimcourt.lines.fraud.line import FIRST_EDITION, FraudLine
@@ -47,12 +48,14 @@ DATES = (
 def cases(request):
     """With every level equally likely, so that rare ones meet."""
     cover, split = request.param
-    options, rng, dealt = Options(coverage_type=cover, split=split), Random(0), []
+    options, rng, dealt = ResetOptions(coverage_type=cover, split=split), Random(0), []
     for seed in range(200):
         case = LINE.deal(options, seed)
         levels = tuple(rng.randrange(len(names)) for names in case.plan.world.levels)
         late, large = (levels[case.plan.world.positions[name]] for name in ("late_report", "high_amount"))
-        facts = Facts(options.key(seed), options, (cover,), bool(late), bool(large))
+        facts = Facts(
+            options.key(seed, options.spelled()), options, split == "test", (cover,), bool(late), bool(large)
+        )
         dealt.append(replace(case, findings=levels, facts=facts))
     return dealt
 

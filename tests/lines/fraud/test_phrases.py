@@ -8,8 +8,8 @@ from typing import get_args
 import pytest
 
 from claimcourt.lines.fraud.losses import losses
+from claimcourt.lines.fraud.options import Cover
 from claimcourt.lines.fraud.replies import reply
-from claimcourt.lines.options import Cover
 
 TERMS = {
     "auto": {

@@ -7,7 +7,8 @@ import pytest
 from claimcourt import ClaimcourtError, Env, generate_claim
 from claimcourt.agents.baselines import reference
 from claimcourt.lines.fraud.line import FraudLine
-from claimcourt.lines.options import Cover, Difficulty, FraudType, Jurisdiction, Options
+from claimcourt.lines.fraud.options import Cover, Difficulty, FraudType, Jurisdiction
+from claimcourt.lines.options import Options
 from claimcourt.world.confidence import as_label
 from tests.games import played
 from tests.world.books import edited

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from claimcourt.lines.options import Cover, Jurisdiction
+from claimcourt.lines.fraud.options import Cover, Jurisdiction
 
 Strength = Literal["STRONG", "MODERATE", "WEAK"]
 Lean = Literal["prosecution", "defence", "split"]

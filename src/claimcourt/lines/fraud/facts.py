@@ -7,7 +7,7 @@ from claimcourt.lines.fraud.claim import Claimant, Incident
 from claimcourt.lines.fraud.cover import cover_sheet
 from claimcourt.lines.fraud.names import FIRMS, STATES, STEMS, registration
 from claimcourt.lines.fraud.notation import DATE_STYLES, day, rare_day, rupees
-from claimcourt.lines.options import Cover, Options
+from claimcourt.lines.fraud.options import Cover, FraudFilters
 from claimcourt.lines.unchecked import unchecked
 from claimcourt.world.sampling import digest, draws
 
@@ -21,7 +21,13 @@ class Facts:
     """Knows the two findings of the intake, and nothing else of the truth. Days are ordinals."""
 
     def __init__(
-        self, key: bytes, options: Options, covers: tuple[Cover, ...], late: bool, large: bool
+        self,
+        key: bytes,
+        filters: FraudFilters,
+        held_out: bool,
+        covers: tuple[Cover, ...],
+        late: bool,
+        large: bool,
     ) -> None:
         d = draws(key, b"facts")
         self.key, self.late, self.large, self.wording = key, late, large, d[0]
@@ -29,8 +35,8 @@ class Facts:
         self.claim_id = f"CLM-{ids[:12]}"
         self.linked_claims = f"CLM-{ids[12:18]}", f"CLM-{ids[18:24]}", f"CLM-{ids[24:30]}", f"CLM-{ids[30:]}"
 
-        coverage_type = options.coverage_type or covers[d[1] % len(covers)]
-        cover = self.cover = cover_sheet(coverage_type, options.split == "test")
+        coverage_type = filters.coverage_type or covers[d[1] % len(covers)]
+        cover = self.cover = cover_sheet(coverage_type, held_out)
         bands = cover.large if large else cover.usual
         loss, low, high = bands[d[2] % len(bands)]
         self.loss = loss
@@ -46,7 +52,7 @@ class Facts:
         self.filed = max(self.reported, self.lost + loss.days) + 12 + d[7] % 14
         self.born = self.lost - (42 + d[8] % 22) * 1461 // 4 - 5 - d[9] % 355
 
-        jurisdiction = options.jurisdiction or _JURISDICTIONS[d[10] % len(_JURISDICTIONS)]
+        jurisdiction = filters.jurisdiction or _JURISDICTIONS[d[10] % len(_JURISDICTIONS)]
         state = self._state = STATES[jurisdiction]
         self._city, self._firm, self._kind = d[11] % len(state.cities), d[12] % len(FIRMS), d[13] % 4
         self._given, self._surname = d[14] % len(state.given), d[15] % len(state.surnames)

@@ -9,11 +9,12 @@ from claimcourt.lines.booked import BookedLine
 from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.case import FraudCase, FraudObservation
 from claimcourt.lines.fraud.facts import Facts
+from claimcourt.lines.fraud.options import FILTERS, UNFILTERED, FraudFilters
 from claimcourt.lines.fraud.panel import Advocate
 from claimcourt.lines.fraud.questions import QUESTIONS
 from claimcourt.lines.fraud.slices import SLICES, Docket
 from claimcourt.lines.fraud.tools import MENU, ConveneDebatePanel, tools_for
-from claimcourt.lines.options import SLICERS, Detail, Options, Scheme
+from claimcourt.lines.options import Detail, Options, Scheme
 from claimcourt.lines.types import Choice, Question, Task
 from claimcourt.world.book import Book
 from claimcourt.world.world import Findings
@@ -28,7 +29,7 @@ class FraudLine(BookedLine):
     name = "fraud"
     shipped_book = Path(__file__).with_name("book.toml")
     observation_type = FraudObservation
-    slicers = SLICERS
+    filters = FILTERS
 
     def __init__(self, book: Book | None = None, advocates: Advocate | None = None) -> None:
         super().__init__(book)
@@ -57,11 +58,13 @@ class FraudLine(BookedLine):
         shifted = options.split == "shift"
         if shifted not in self._dockets:
             self._dockets[shifted] = Docket(self.plan(options.split))
-        docket, wanted, key = self._dockets[shifted], SLICES[options.task_id], options.key(seed)
-        dealt, cause = docket.sampler(options.task_id, options.fraud_type, options.difficulty).deal(key)
+        docket, wanted = self._dockets[shifted], SLICES[options.task_id]
+        filters = options if isinstance(options, FraudFilters) else UNFILTERED
+        key = options.key(seed, filters.spelled())
+        dealt, cause = docket.sampler(options.task_id, filters.fraud_type, filters.difficulty).deal(key)
         world, findings = docket.plan.world, findings or dealt
         late, large = findings[world.positions["late_report"]], findings[world.positions["high_amount"]]
-        facts = Facts(key, options, wanted.covers, bool(late), bool(large))
+        facts = Facts(key, filters, options.split == "test", wanted.covers, bool(late), bool(large))
         return FraudCase(
             claim_id=facts.claim_id,
             payable=world.payable[cause],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stdnum import ean, luhn
 
-from claimcourt.lines.options import Jurisdiction
+from claimcourt.lines.fraud.options import Jurisdiction
 
 
 class State(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from claimcourt.lines.decisions import Approve, Deny, Escalate
 from claimcourt.lines.fraud.brief import SENTENCES
-from claimcourt.lines.options import Cover, Difficulty, FraudType
+from claimcourt.lines.fraud.options import Cover, Difficulty, FraudType
 from claimcourt.lines.types import Task
 from claimcourt.world.confidence import as_label
 from claimcourt.world.plan import Ending, Plan
