@@ -7,6 +7,7 @@ import openai
 import pytest
 
 from claimcourt import Action
+from claimcourt.agents.game import StopReason
 from claimcourt.agents.python import PythonAgent
 from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
@@ -97,6 +98,20 @@ def test_a_crash_is_scored_at_the_worst_so_that_hard_claims_cannot_be_dropped():
     assert (len(games), len(crashed)) == (15, 14)
     assert {(game.failure, game.observation.metadata["score"]) for game in crashed} == {(None, -1.5)}
     assert "KeyError: 'premium' (test_python.py, line" in crashed[0].refused[0][2]
+
+
+@pytest.mark.parametrize(
+    ("policy", "reason"),
+    [
+        (lambda _: {"action_type": "deny_claim", "confidence": 0.5}, StopReason.DECIDED),
+        (lambda _: {"action_type": "verify_identity"}, StopReason.OUT_OF_STEPS),
+        (lambda _: "The agent raised a question.", StopReason.UNREADABLE),
+        (lambda _: 1 / 0, StopReason.CRASHED),
+    ],
+)
+def test_a_game_knows_why_it_stopped(policy, reason):
+    (game,) = play(PythonAgent(policy))
+    assert game.stop_reason is reason
 
 
 def test_a_missing_file_is_the_policys_own_fault():

@@ -16,8 +16,8 @@ _set_fields, _set_names, _set_extra, _set_private = (
 def unchecked(model: type[Model], fields: dict[str, Any]) -> Model:
     """Takes over `fields`, which must hold every field of the model, in order and of the right type.
 
-    Validation is a tenth of a step, and `model_construct` is slower still, so this fills the
-    four slots that unpickling does.
+    Validation adds an eighth to a step, which then misses the target of `benchmarks/step.py`, and
+    `model_construct` is slower still. So this fills the four slots that unpickling does.
     """
     instance = object.__new__(model)
     _set_fields(instance, fields)
