@@ -5,6 +5,7 @@ It loses the best value less its own. That is never negative, and holds no luck 
 """
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -15,7 +16,7 @@ from claimcourt.errors import ClaimcourtError
 from claimcourt.lines.fraud.tools import PANEL_COST, UNSUPPORTED_FLAG, ConveneDebatePanel
 from claimcourt.lines.types import Choice, Line, StepResult
 from claimcourt.world.plan import Plan, Values
-from claimcourt.world.world import World
+from claimcourt.world.world import Stakes, World
 
 Kind = Literal["check", "flag", "idle", "illegal", "decision", "no decision"]
 """`idle` showed nothing new: the panel, a payout estimate, a repeat, or a question with no answer."""
@@ -148,11 +149,13 @@ class _Pricing:
         return self._price(state, "decision", f"decide {decision}", parts, rewards.proper(outcome) - expected)
 
     def _price(self, state: _State, kind: Kind, move: str | None, parts: Parts, luck: float = 0.0) -> Price:
-        undecided = None
-        if state.turns == self.episode.task.max_steps - 1:
+        ahead, is_last = state.values, state.turns == self.episode.task.max_steps - 1
+        if is_last:  # all but a decision leave the claim undecided
             belief = self.world.belief(state.opened, self.case.findings)
             undecided = belief.expect(self.case.settle(None, "").payoffs) - 1
-        best, values = _menu(self.episode.line, self.world, state.values, state.flags, undecided)
+            checks = {check: undecided - cost for check, cost in self.world.costs.items()}
+            ahead = replace(ahead, checks=checks, idle=undecided)
+        best, values = _menu(self.episode.line, self.world.stakes, ahead, state.flags, is_last)
         return Price(kind, move, best, state.values.best, values, parts, luck)
 
 
@@ -163,7 +166,6 @@ def _parts(*amounts: float) -> Parts:
     return Parts(*[0.0 if amount < _DUST else round(amount, 12) for amount in amounts])
 
 
-@lru_cache(_REMEMBERED)
 def _check(world: World, before: int, after: int, cost: float) -> str:
     """The check that a step was, known by what it opened and what it cost."""
     alike = (check for check, opens in world.opens.items() if before | opens == after)
@@ -172,12 +174,10 @@ def _check(world: World, before: int, after: int, cost: float) -> str:
 
 @lru_cache(_REMEMBERED)
 def _menu(
-    line: Line, world: World, state: Values, flags: tuple[str, ...], undecided: float | None
+    line: Line, stakes: Stakes, state: Values, flags: tuple[str, ...], is_last: bool
 ) -> tuple[str, tuple[float, ...]]:
-    """The best move and each entry's value. On the last step, all but a decision end `undecided`."""
-    checks, idle, stakes = state.checks, state.idle, world.stakes
-    if undecided is not None:
-        checks, idle = {check: undecided - cost for check, cost in world.costs.items()}, undecided
+    """The best move and each entry's value. With a `World` in its key, the cache would hold books."""
+    checks, idle = state.checks, state.idle
     grounded = any(flag in state.found for flag in flags)
     penalties = {} if grounded else dict(zip(stakes.names, stakes.ungrounded, strict=True))
     values = []
@@ -192,7 +192,7 @@ def _menu(
             values.append(idle - _FEES.get(choice.action["action_type"], 0.0))
     # Short of the last step it is the reference's, so that a free and useless move never wins a tie.
     decision = stakes.names[state.stop.decision]
-    if undecided is not None:
+    if is_last:
         best = names(line)[values.index(max(values))]
     elif state.check:
         best = f"check {state.check}"

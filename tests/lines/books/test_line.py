@@ -214,14 +214,14 @@ def test_a_chat_model_is_told_the_score_and_how_to_read_a_brief_manual():
 def test_a_record_holds_its_book_and_no_file_or_growing_cache_does(task, monkeypatch, tmp_path):
     monkeypatch.setenv("CLAIMCOURT_CACHE", str(tmp_path))
     (game,) = played(reference, task, 1)
-    kept, plan = record(game), weakref.ref(game.episode.case.plan)
+    kept, world = record(game), weakref.ref(game.episode.case.plan.world)
     again = Plan(World(Book.model_validate(kept["book"])), solve).ending(game.episode.case.findings)
     assert (list(again.route), again.reward) == (kept["reference"]["checks"], kept["reference"]["reward"])
     del game
     for seed in range(RECENT):
         case(task, seed)
     gc.collect()
-    assert plan() is None and not any(tmp_path.iterdir())
+    assert world() is None and not any(tmp_path.iterdir())
 
 
 def regret(games):
