@@ -43,6 +43,11 @@ def test_a_sentence_is_no_label_and_tables_that_touch_stay_apart():
     assert [block.kind for block in paper.blocks] == ["prose", "fields", "table", "table"]
 
 
+def test_the_first_row_of_a_brief_manual_is_no_title():
+    manual, _ = paper_layouts(Env().reset(task_id="books_easy", seed=0, detail="brief").message)
+    assert (manual.title, manual.blocks[0].rows[0]) == ("", ["payable yes no"])
+
+
 @pytest.mark.parametrize("split", ["train", "test"])
 def test_every_composed_fraud_paper_is_one_paper_with_a_title(split):
     env = Env()

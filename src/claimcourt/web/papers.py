@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["fields", "table", "prose"]
 
 _FIELD = re.compile(r"((?:(?!\. [A-Z])[^:]){1,48}): (.+)")  # a label is never more than one sentence
-_TITLE = re.compile(r"(?:\[?(DOC-\d+)\]? )?(.{1,90}[^.:])")
+_TITLE = re.compile(r"(?:\[?(DOC-\d+)\]? )?((?=.*[A-Z]).{1,90}[^.:])")
 
 
 class Block(NamedTuple):
