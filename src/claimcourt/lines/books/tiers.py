@@ -19,7 +19,7 @@ PAYABLE = ("honest", "careless", "muddled", "unlucky")
 NOT_PAYABLE = ("staged", "inflated", "excluded", "invented")
 
 _LEANS = 0.5
-"""The share of findings that are made red flags. The rest lean either way, so three in four are."""
+"""The share of findings that are made red flags. The rest lean either way, so about three in four are."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ class Tier:
         """A hash of its rates, in any order, gives each book to `test` or to the other splits."""
         rng = Random(digest(key, b"book"))
         while True:
-            book = self._draw(rng, self.shift if split == "shift" else self.usual)
-            if is_held_out(book) == (split == "test"):
-                return book
+            fields = self._draw(rng, self.shift if split == "shift" else self.usual)
+            if _is_held_out(fields["findings"]) == (split == "test"):
+                return Book(format=2, line=self.name, max_checks=self.max_checks, **fields)
 
-    def _draw(self, rng: Random, ranges: Ranges) -> Book:
+    def _draw(self, rng: Random, ranges: Ranges) -> dict[str, Any]:
         count, tangled = rng.choice(self.causes), self.max_checks is not None
         sides = PAYABLE[: count // 2], NOT_PAYABLE[: count - count // 2]
         tenths = rng.choice(ranges.payable)
@@ -81,7 +81,7 @@ class Tier:
             Escalate.name: [rng.choice(ranges.referrals) / 10] * count,
         }
         causes = zip((*sides[0], *sides[1]), shares, payable, strict=True)
-        fields = {
+        return {
             "causes": {name: {"prior": share / 100, "payable": pays} for name, share, pays in causes},
             "findings": findings,
             "checks": {
@@ -91,11 +91,10 @@ class Tier:
                 name: {"payoff": row, "approves": name == Approve.name} for name, row in payoffs.items()
             },
         }
-        return Book.model_validate({"format": 2, "line": self.name, "max_checks": self.max_checks, **fields})
 
 
-def is_held_out(book: Book) -> bool:
-    rates = sorted(repr(finding.rates) for finding in book.findings.values())
+def _is_held_out(findings: dict[str, Any]) -> bool:
+    rates = sorted(repr(finding["rates"]) for finding in findings.values())
     return digest("".join(rates).encode(), b"split", 1)[0] % 2 == 1
 
 
@@ -112,17 +111,14 @@ def _parts(rng: Random, total: int, count: int) -> list[int]:
     return [end - start for start, end in pairwise([0, *cuts, total])]
 
 
-def _rates(rng: Random, count: int, tenths: Sequence[int] = range(1, 10)) -> list[float]:
+def _rates(rng: Random, count: int, tenths: Sequence[int] = range(1, 10)) -> tuple[float, ...]:
     """Under each cause. The first half of the causes are the payable ones."""
     rates = [rng.choice(tenths) / 10 for _ in range(count)]
     if rng.random() < _LEANS:
         rates.sort()
-        return [
-            rate
-            for side in (rates[: count // 2], rates[count // 2 :])
-            for rate in rng.sample(side, len(side))
-        ]
-    return rates
+        sides = rates[: count // 2], rates[count // 2 :]
+        return tuple(rate for side in sides for rate in rng.sample(side, len(side)))
+    return tuple(rates)
 
 
 def _tangle(rng: Random, names: str, count: int) -> tuple[dict[str, Any], dict[str, list[str]]]:
@@ -138,11 +134,11 @@ def _tangle(rng: Random, names: str, count: int) -> tuple[dict[str, Any], dict[s
     for name in names:
         rates: Any = _rates(rng, count)
         if name == useless:
-            rates = [rates[0]] * count
+            rates = (rates[0],) * count
         elif name in paired:
             low, high = ([rng.choice(ends) / 10 for _ in range(count)] for ends in ((1, 2, 3), (7, 8, 9)))
             first, second = (low, high) if rng.random() < (1 + _LEANS) / 2 else (high, low)
-            rates = first[: count // 2] + second[count // 2 :]
+            rates = (*first[: count // 2], *second[count // 2 :])
         elif name in graded:
             rates = {"slip": _rates(rng, count, range(1, 5)), "gross": _rates(rng, count, range(1, 6))}
         items = [] if name == at_intake else [f"{name}1", f"{name}2"] if name in paired else [name]
