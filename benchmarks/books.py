@@ -1,7 +1,7 @@
 """What an unseen book costs, in CPU time. Targets for drawing and planning one: 5, 20 and 200 ms.
 
-`reset` draws the book and writes its manual in `full`. The book is planned when the claim is first priced or
-closed. Memory is the process's after the first third of the claims, and after all of them.
+`reset` draws the book and writes its manual in `full`. The book is planned when the claim is first priced.
+Memory is the process's after the first third of the claims, and after all of them.
 """
 
 from itertools import pairwise

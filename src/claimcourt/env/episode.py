@@ -118,16 +118,13 @@ class Episode:
         if action and stated is not None:
             number = round(oriented(stated, settlement.approves), 12)
             confidence, label = number if action.confidence is None else action.confidence, as_label(number)
-        ambiguity = 0.0
         if plan:
             belief = plan.world.belief(case.opened, case.findings)
             causes = dict(zip(plan.world.causes, belief.causes, strict=True))
-            p = plan.ending(case.findings).payable
-            ambiguity = 4 * p * (1 - p)
         gaming = self._history.add(label)
         outcome = self.outcome = rewards.Outcome(
             settlement, case.payable, case.steps, self.costs, stated, label, self.task.forbids_high,
-            belief, ambiguity, gaming,
+            belief, case, gaming,
         )  # fmt: skip
         scores: dict[str, float] = {scheme: rewards.SCHEMES[scheme](outcome) for scheme in self._schemes}
         score = scores[self.scheme]

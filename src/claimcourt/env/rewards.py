@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from claimcourt.lines.decisions import Escalate
 from claimcourt.lines.options import Scheme
-from claimcourt.lines.types import Settlement, StepResult
+from claimcourt.lines.types import Case, Settlement, StepResult
 from claimcourt.world.confidence import Label
 from claimcourt.world.world import Belief
 
@@ -33,8 +33,14 @@ class Outcome(NamedTuple):
     label: Label | None
     forbids_high: bool
     belief: Belief | None
-    ambiguity: float
+    case: Case
     gaming: float
+
+    @property
+    def ambiguity(self) -> float:
+        """4p(1 - p) where the reference stops. Only asking for it makes an unseen book be planned."""
+        p = self.case.plan.ending(self.case.findings).payable if self.case.plan else 0.0
+        return 4 * p * (1 - p)
 
     @property
     def decision(self) -> str | None:

@@ -4,6 +4,7 @@ import re
 import weakref
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -222,6 +223,18 @@ def test_a_record_holds_its_book_and_no_file_or_growing_cache_does(task, monkeyp
         case(task, seed)
     gc.collect()
     assert world() is None and not any(tmp_path.iterdir())
+
+
+@every_tier
+def test_a_book_is_planned_only_for_a_record_and_never_in_play(task):
+    """So no server's event loop waits for a plan, and no finished session holds one."""
+    with patch.object(Graph, "solve", autospec=True, side_effect=Graph.solve) as planned:
+        game = Dealer.of(task=task, salt="unplanned").game(0)
+        game.choose(game.menu()[0])
+        game.choose(game.menu()[-1], 0.5)
+        assert game.done and not planned.called
+        record(game)
+        assert planned.call_count == 1
 
 
 def regret(games):
