@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from claimcourt import ClaimcourtError, Env
+from claimcourt import Catalog, ClaimcourtError, Env
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.adapter_info import AdapterInfo
 from claimcourt.agents.local.agent import LocalAgent
-from claimcourt.agents.local.provenance import Provenance
+from claimcourt.agents.local.provenance import Provenance, prompt_of
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.prompt import format_1_prompt
 from claimcourt.lines.fraud import instructions
@@ -20,7 +20,9 @@ from claimcourt.lines.fraud.line import FIRST_EDITION
 from claimcourt.lines.options import Options
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
+from claimcourt.web.courtroom import Courtroom
 from claimcourt.world.sampling import Sampler
+from examples.loans.line import Loans
 from tests.evaluation.agents import episodes
 from tests.games import games
 from tests.training.test_run import small
@@ -110,3 +112,15 @@ def test_a_format_1_adapter_of_free_mode_keeps_the_chat_prompt_that_it_learned(a
     free = LocalAgent(agent.model, agent.tokenizer, "free", provenance=provenance)
     shown = agent.tokenizer.decode(Rollout(games([0], task_id=task, detail="brief")[0], free.codec).ids)
     assert f"system\n{format_1_prompt(Env(book=FIRST_EDITION).catalog[task], 'brief')}<|im_end|>" in shown
+
+
+def test_the_page_does_not_offer_an_adapter_on_a_book_that_lacks_its_decisions(agent, tmp_path):
+    loans = Loans()
+    learned = prompt_of(loans, "brief", agent.codec).model_copy(update={"menu": (("bank",), ("lend",))})
+    info = AdapterInfo(detail="brief", mode="menu", prompts=(learned,))
+    lender = agent.with_provenance(Provenance(tmp_path, info))
+    courtroom = Courtroom(Catalog([loans]), {"lender": (lender, "brief"), "other": (agent, "brief")})
+    assert courtroom.players("loans") == ["reference", "blind", "other"]
+    assert "lender" in courtroom.players("docket")
+    with pytest.raises(ClaimcourtError, match="none of this book's decisions"):
+        list(lender.play([Game(Env(courtroom.catalog).start(Options(task_id="loans", seed=0)))]))

@@ -146,10 +146,10 @@ def test_each_agent_plays_each_task_or_says_why_not(client, task_id, agent):
 
 def test_a_scripted_agent_that_the_operator_adds_is_offered_only_where_it_can_play(tmp_path):
     catalog, table = open_task(str(imported(tmp_path, claims())[1].folder))
-    courtroom = Courtroom(catalog, to_watch(["rules", "boosting", "random"]))
+    courtroom = Courtroom(catalog, to_watch(["rules", "boosting", "playbook", "random"]))
     assert courtroom.players("docket") == ["reference", "rules", "blind", "random"]
     assert courtroom.players("split_liability") == ["random"]
-    assert courtroom.players(table) == ["boosting", "random"]
+    assert courtroom.players(table) == ["boosting", "playbook", "random"]
 
 
 def test_an_imported_table_is_played_from_its_menu_and_its_cells_stay_text(tmp_path):

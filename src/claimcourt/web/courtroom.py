@@ -43,6 +43,14 @@ class Courtroom:
         """From each agent's name to what the page calls it."""
         self._models = {name: (*model, Allowance(name), Lock()) for name, model in models.items()}
         self._panel = Allowance("The panel")
+        self._untrained = {
+            (name, task_id)
+            for name, (model, _) in models.items()
+            if hasattr(model, "can_play")
+            for task_id, line in catalog.items()
+            if not model.can_play(line)
+        }
+        """Each local model, with each task whose decisions it never learned."""
 
     def deal(self, visitor: Visitor, task: str | None, seed: str | None, leaving: str = "") -> PageSession:
         """A claim that the visitor has open comes first, unless it is the one that they are `leaving`."""
@@ -67,10 +75,12 @@ class Courtroom:
             "counting": booked,
             "rules": isinstance(line, FraudLine),
             "boosting": line.name == TABLE,
+            "playbook": line.name == TABLE,
         }
-        # The operator can add a scripted agent too. A model reads any claim, whatever its folder is called.
-        readers = {name for name, (model, *_) in self._models.items() if not isinstance(model, Scripted)}
-        return [agent for agent in self.agents if agent in readers or able.get(agent, True)]
+        for name, (model, *_) in self._models.items():
+            if not isinstance(model, Scripted):  # a model's folder may be called `rules`, too
+                able[name] = (name, task_id) not in self._untrained
+        return [agent for agent in self.agents if able.get(agent, True)]
 
     async def step(self, session: PageSession, parsed: ParsedAction) -> None:
         game, session.visitor.playing = session.game, session.id

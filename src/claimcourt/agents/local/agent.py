@@ -84,6 +84,14 @@ class LocalAgent:
         provenance = self._provenance
         return provenance.prompt(line, self.codec) if provenance and provenance.mode == self.mode else None
 
+    def can_play(self, line: Line) -> bool:
+        """False where the menu that it was trained on has none of the line's decisions."""
+        try:
+            self._trained(line)
+        except ClaimcourtError:
+            return False
+        return True
+
     def note_taker(self) -> NoteTaker | None:
         """A fresh one, in notes mode."""
         return NoteTaker(self.codec, self.engine) if isinstance(self.codec, NotesCodec) else None
