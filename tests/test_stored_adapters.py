@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from claimcourt import Catalog, ClaimcourtError, Env
+from claimcourt import Catalog, ClaimcourtError, Env, evaluate
 from claimcourt.agents.game import Game
 from claimcourt.agents.local.adapter_info import AdapterInfo
 from claimcourt.agents.local.agent import LocalAgent
 from claimcourt.agents.local.provenance import Provenance, prompt_of
 from claimcourt.agents.local.rollout import Rollout
 from claimcourt.agents.prompt import format_1_prompt
+from claimcourt.evaluation.store import read_manifest
 from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.brief import SENTENCES
 from claimcourt.lines.fraud.line import FIRST_EDITION
@@ -25,11 +26,12 @@ from claimcourt.world.sampling import Sampler
 from examples.loans.line import Loans
 from tests.evaluation.agents import episodes
 from tests.games import games
-from tests.training.test_run import small
+from tests.training.test_run import small, summary, weights
 
 pytestmark = pytest.mark.usefixtures("fp32")
 
 STORED = Path(__file__).with_name("stored") / "0.1.0"
+WITH_PROMPTS = [STORED.with_name("0.3.0") / name for name in ("trained", "trained-notes", "trained-quotes")]
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +114,27 @@ def test_a_format_1_adapter_of_free_mode_keeps_the_chat_prompt_that_it_learned(a
     free = LocalAgent(agent.model, agent.tokenizer, "free", provenance=provenance)
     shown = agent.tokenizer.decode(Rollout(games([0], task_id=task, detail="brief")[0], free.codec).ids)
     assert f"system\n{format_1_prompt(Env(book=FIRST_EDITION).catalog[task], 'brief')}<|im_end|>" in shown
+
+
+@pytest.mark.parametrize("stored", WITH_PROMPTS, ids=lambda folder: folder.name)
+def test_an_adapter_of_each_mode_plays_and_takes_notes_as_it_did(stored, tmp_path, monkeypatch, caplog):
+    def played(run):
+        return [([turn["action"] for turn in one["turns"]], one["notes"]) for one in episodes(run)]
+
+    monkeypatch.chdir(stored.parent)
+    settings = read_manifest(stored / "after").settings
+    evaluate(settings.load_agent, settings, tmp_path)
+    assert played(tmp_path) == played(stored / "after")
+    assert "not trained on" not in caplog.text
+
+
+def test_a_finished_run_is_taken_up_from_its_checkpoint_with_nothing_left_to_learn(tmp_path, monkeypatch):
+    stored = WITH_PROMPTS[0]
+    monkeypatch.chdir(tmp_path)
+    folder = shutil.copytree(stored, Path(stored.name))
+    train(Recipe(**json.loads((folder / "recipe.json").read_text())["recipe"]), folder)
+    assert summary(folder)["updates"] == summary(stored)["updates"]
+    assert weights(folder).equal(weights(stored))
 
 
 def test_the_page_does_not_offer_an_adapter_on_a_book_that_lacks_its_decisions(agent, tmp_path):
