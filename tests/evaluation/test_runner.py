@@ -12,6 +12,7 @@ from claimcourt.agents.registry import load_agent
 from claimcourt.errors import ClaimcourtError
 from claimcourt.evaluation.compare import open_runs
 from claimcourt.evaluation.runner import Settings, evaluate
+from claimcourt.evaluation.store import as_line
 from claimcourt.lines.fraud.line import FraudLine
 from examples.loans.line import WORDINGS
 from tests.endpoint import APPROVE, CUT_OFF, EMPTY, RATE_LIMITED, SERVER_ERROR, Endpoint
@@ -139,6 +140,26 @@ def test_a_folder_saved_by_an_editor_loses_no_episode(tmp_path):
     assert len(open_runs([tmp_path])[0]) == 3
     assert run("blind", tmp_path, episodes=4) == whole
     assert episodes(tmp_path) == kept
+
+
+@pytest.mark.parametrize(
+    "order", [[0, 1, 2, 3], [0, 1, 3, 2], [3, 0, 1, 2], [0, 1, 2, 3, 1], [0, 1, 1, 2, 3]]
+)
+def test_a_log_is_put_in_seed_order_and_left_alone_where_it_is_so(order, tmp_path):
+    run("blind", tmp_path, episodes=4)
+    log, whole = tmp_path / "episodes.jsonl", contents(tmp_path)
+    lines = whole[0].splitlines(keepends=True)
+    log.write_bytes(b"".join(lines[row] for row in order))
+    inode = log.stat().st_ino
+    run("blind", tmp_path, episodes=4)
+    assert contents(tmp_path) == whole
+    assert (log.stat().st_ino == inode) == (order[:4] == [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("said", ["plain", "\N{INDIAN RUPEE SIGN}5\N{LINE SEPARATOR}", "half of \ud83d"])
+def test_a_line_of_the_log_is_ascii_whatever_was_said(said):
+    line = as_line({"reason": said})
+    assert line.isascii() and json.loads(line) == {"reason": said}
 
 
 def test_retries_and_tokens_are_counted(tmp_path):

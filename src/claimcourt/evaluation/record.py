@@ -260,6 +260,7 @@ def _worked_out(episode: Episode, plan: Plan) -> _Worked:
     return worked
 
 
+@lru_cache(_REMEMBERED)  # histories that differ share their first moves
 def _priced(price: Price) -> Priced:
     kind, move, best, value, values, parts, luck = price
     lost = {part: amount for part, amount in parts._asdict().items() if amount} if any(parts) else {}

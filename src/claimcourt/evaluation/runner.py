@@ -65,9 +65,7 @@ def evaluate(
         except ConnectionError as error:  # the server of `env_url`
             cause = str(error)
         manifest = store.read_manifest(out)
-        # Put in seed order, a resumed run's log equals an unbroken one's.
-        with saving.replacing(out / store.EPISODES) as ordered:
-            run = read_run([out], manifest, store.records([out], manifest, ordered))
+        run = read_run([out], manifest, store.records_saved(out, manifest))
         summary = summarise(run)
         saving.write(out / store.SUMMARY, summary.model_dump_json(indent=2))
         write_runs([run], out / store.REPORT)

@@ -1,10 +1,11 @@
 """A run's folder: episodes go to disk as they end, and come back in seed order."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -18,7 +19,7 @@ from claimcourt.evaluation.origin import origin_of
 from claimcourt.evaluation.progress import progress
 from claimcourt.evaluation.record import Failure, Record, with_gaming
 from claimcourt.inputs import read_stored
-from claimcourt.saving import BUFFER, locked, write
+from claimcourt.saving import BUFFER, locked, replacing, write
 
 MANIFEST, EPISODES, FAILURES = "run.json", "episodes.jsonl", "failures.jsonl"
 SUMMARY, COMPARISON, REPORT = "summary.json", "comparison.json", "report.html"
@@ -100,7 +101,8 @@ def appending(path: Path) -> Iterator[BinaryIO]:
 def as_line(entry: Record | Failure) -> bytes:
     # A Python agent may leave any object in an action, beside the arguments that are read.
     try:
-        return to_json(entry, ensure_ascii=True, fallback=str) + b"\n"
+        line = to_json(entry, fallback=str)  # escaping takes as long again, and most lines need none
+        return (line if line.isascii() else to_json(entry, ensure_ascii=True, fallback=str)) + b"\n"
     except ValueError:  # four times slower, but it takes half of a surrogate pair
         return json.dumps(entry, default=str, skipkeys=True).encode() + b"\n"
 
@@ -118,11 +120,32 @@ def offsets(folder: Path) -> dict[int, int]:
     return found
 
 
-def records(folders: Sequence[Path], manifest: Manifest, copy: BinaryIO | None = None) -> Iterator[Record]:
-    """The episodes of a run's shards in seed order, with the gaming penalty that this order gives.
+def records(folders: Sequence[Path], manifest: Manifest) -> Iterator[Record]:
+    """The episodes of a run's shards in seed order, with the gaming penalty that this order gives."""
+    return (record for record, _, _ in _scored(folders, manifest))
 
-    Each is also written to `copy`.
+
+def records_saved(folder: Path, manifest: Manifest) -> Iterator[Record]:
+    """As `records`, and by their end the log holds just these, so a resumed run's equals an unbroken one's.
+
+    Most logs already do, so a new one is begun only at the first line that differs.
     """
+    path, kept, draft = folder / EPISODES, 0, None
+    with ExitStack() as stack:
+        for row, (record, line, offset) in enumerate(_scored([folder], manifest)):
+            if not draft and (line is None or offset != kept):
+                draft = stack.enter_context(replacing(path))
+                draft.writelines(islice(_lines(path), row))
+            if draft:
+                draft.write(line or as_line(record))
+            kept += len(line or b"")
+            yield record
+    if not draft and path.stat().st_size > kept:  # blank lines, or an episode twice
+        os.truncate(path, kept)
+
+
+def _scored(folders: Sequence[Path], manifest: Manifest) -> Iterator[tuple[Record, bytes | None, int]]:
+    """Each record, its line unless that has another penalty, and where the line starts."""
     places = {seed: (folder, offset) for folder in folders for seed, offset in offsets(folder).items()}
     history = History()
     with ExitStack() as stack:
@@ -137,9 +160,7 @@ def records(folders: Sequence[Path], manifest: Manifest, copy: BinaryIO | None =
             if manifest.scheme not in stored["scores"]:  # a line from a run of another kind of task
                 raise _damaged(folder / EPISODES, offset)
             record = with_gaming(stored, history.add(stored["label"]), manifest)
-            if copy:
-                copy.write(line if record is stored else as_line(record))
-            yield record
+            yield record, line if record is stored else None, offset
 
 
 def failures(folders: Sequence[Path]) -> Iterator[Failure]:

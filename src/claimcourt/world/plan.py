@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from math import fsum
 from operator import itemgetter
 from typing import NamedTuple
@@ -66,6 +67,7 @@ class Plan:
         self.world, self._solver = world, solver
         if solver is None:
             self._solution = CachedSolution(world)
+        self._checks = lru_cache(_REMEMBERED)(self._check)
         self._values = lru_cache(_REMEMBERED)(self._values_in)
         self._successors = lru_cache(_REMEMBERED)(self._successors_of)
         self.ending = lru_cache(_REMEMBERED)(self._ending)
@@ -78,13 +80,18 @@ class Plan:
 
     def check(self, opened: int, findings: Findings, turns: int) -> str | None:
         """The reference's next check, or None where it decides. Reads only the findings that are seen."""
-        world, limit = self.world, self.world.book.max_checks
+        limit = self.world.book.max_checks
         if limit is not None and turns >= limit:
             return None
-        pattern = 0
-        for position in reversed(world.seen(opened)):
-            pattern = pattern * len(world.levels[position]) + findings[position]
-        move = self._solution.moves.item(self._solution.starts[opened, turns if limit else 0] + pattern)
+        return self._checks(
+            opened, tuple(compress(findings, self.world.shown(opened))), turns if limit else 0
+        )
+
+    def _check(self, opened: int, levels: tuple[int, ...], turns: int) -> str | None:
+        world, pattern = self.world, 0
+        for position, level in zip(reversed(world.seen(opened)), reversed(levels), strict=True):
+            pattern = pattern * len(world.levels[position]) + level
+        move = self._solution.moves.item(self._solution.starts[opened, turns] + pattern)
         return None if move == STOP else str(world.checks[move])
 
     def values(self, opened: int, findings: Findings, turns: int) -> Values:
