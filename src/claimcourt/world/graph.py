@@ -40,7 +40,7 @@ class Graph:
         # A state's place in its node is a number with a digit for each finding that is seen, the first
         # changing fastest. These tables have a row for each finding.
         levels = [len(names) for names in world.levels]
-        shown = np.array([world.shown(opened) for opened, _ in spans]).T
+        shown = np.array([world.visible(opened) for opened, _ in spans]).T
         bases = np.where(shown, np.array(levels)[:, None], 1).astype(np.int32)
         strides = shown * bases.cumprod(axis=0, dtype=np.int32) // bases
         digits, rest = [], _ranges(0 * starts, sizes).astype(np.int32)
@@ -90,7 +90,7 @@ class Graph:
 
 def _ranges(starts: Indices, counts: Indices) -> Indices:
     """So many numbers from each start, end to end."""
-    return np.arange(counts.sum()) + (starts + counts - counts.cumsum()).repeat(counts)
+    return np.asarray(np.arange(counts.sum()) + (starts + counts - counts.cumsum()).repeat(counts))
 
 
 def _likelihoods(world: World, positions: Iterable[int]) -> Floats:

@@ -86,7 +86,7 @@ class World:
         self.opens = {name: self._items(check.opens) for name, check in book.checks.items()}
         self.costs = {name: check.cost for name, check in book.checks.items()}
         self._needs = tuple(self._items(finding.items) for finding in book.findings.values())
-        self.seen, self.shown = cache(self._seen), cache(self._shown_by)
+        self.seen, self.visible = cache(self._seen), cache(self._shown_by)
         self._beliefs = lru_cache(_REMEMBERED)(self._belief)
         self._stops = lru_cache(_REMEMBERED)(self._stop)
 
@@ -94,11 +94,12 @@ class World:
         return sum({self.item_bits[name] for name in names})
 
     def _shown_by(self, opened: int) -> tuple[bool, ...]:
+        """Whether these items show each finding."""
         return tuple(not needs & ~opened for needs in self._needs)
 
     def _seen(self, opened: int) -> tuple[int, ...]:
         """The positions of the findings that these items show, at whatever level."""
-        return tuple(compress(range(len(self._needs)), self.shown(opened)))
+        return tuple(compress(range(len(self._needs)), self.visible(opened)))
 
     def evidence(self, opened: int, findings: Findings) -> dict[int, int]:
         """The level of each finding that is seen, by position."""
@@ -106,12 +107,12 @@ class World:
 
     def known(self, opened: int, findings: Findings) -> Findings:
         """The findings that are seen, with 0 for the rest."""
-        return tuple(map(mul, findings, self.shown(opened)))
+        return tuple(map(mul, findings, self.visible(opened)))
 
     def found(self, opened: int, findings: Findings) -> dict[str, str]:
         """The findings that are both seen and amiss, with their levels, by name."""
         named = zip(self.positions, self.levels, findings, strict=True)
-        return {name: levels[level] for name, levels, level in compress(named, self.shown(opened)) if level}
+        return {name: levels[level] for name, levels, level in compress(named, self.visible(opened)) if level}
 
     def variations(self, findings: Findings, positions: Sequence[int]) -> Iterator[Findings]:
         """These findings with every combination of levels at the `positions`."""
@@ -125,7 +126,7 @@ class World:
         return list(map(prod, zip(self.priors, *factors, strict=True)))
 
     def belief(self, opened: int, findings: Findings) -> Belief:
-        return self._beliefs(opened, tuple(compress(findings, self.shown(opened))))
+        return self._beliefs(opened, tuple(compress(findings, self.visible(opened))))
 
     def _belief(self, opened: int, levels: tuple[int, ...]) -> Belief:
         weights = self.weights(zip(self.seen(opened), levels, strict=True))
@@ -135,7 +136,7 @@ class World:
 
     def stop(self, opened: int, findings: Findings, turns: int = 0) -> Stop:
         """`turns` counts only where the book limits them."""
-        levels = tuple(compress(findings, self.shown(opened)))
+        levels = tuple(compress(findings, self.visible(opened)))
         return self._stops(opened, levels, turns if self.book.max_checks else 0)
 
     def _stop(self, opened: int, levels: tuple[int, ...], turns: int) -> Stop:
