@@ -27,8 +27,8 @@ METHODS = {
     "expected": GRPO | {"reward": "expected"},
     "exact-short": {
         "advantages": "exact",
-        "episodes": 512,
-        "groups": 32,
+        "episodes": 448,
+        "groups": 28,
         "generations": 4,
         "grpo_rate": 6e-4,
     },
