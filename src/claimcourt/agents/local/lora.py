@@ -14,7 +14,7 @@ class FusedLinear(lora.Linear):
     passes. The adapter's weights and gradients stay in fp32 here too.
     """
 
-    def forward(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    def forward(self, x: Tensor, *args: Any, **kwargs: Any) -> Any:
         if self.disable_adapters or self.merged or args or kwargs:
             return super().forward(x, *args, **kwargs)
         rows = x.flatten(end_dim=-2)
@@ -29,6 +29,11 @@ class FusedLinear(lora.Linear):
 def fuse(model: nn.Module) -> None:
     """Every plain LoRA layer: not one that is quantised, has a bias, or is a variant such as DoRA."""
     for layer in model.modules():
-        plain = type(layer) is lora.Linear and type(layer.base_layer) is nn.Linear
-        if plain and not layer.lora_variant and not any(layer.lora_bias.values()):
+        if type(layer) is lora.Linear and _is_plain(layer):
             layer.__class__ = FusedLinear
+
+
+def _is_plain(layer: lora.Linear) -> bool:
+    return (
+        type(layer.base_layer) is nn.Linear and not layer.lora_variant and not any(layer.lora_bias.values())
+    )
