@@ -84,7 +84,7 @@ class Plan:
         if limit is not None and turns >= limit:
             return None
         return self._checks(
-            opened, tuple(compress(findings, self.world.shown(opened))), turns if limit else 0
+            opened, tuple(compress(findings, self.world.visible(opened))), turns if limit else 0
         )
 
     def _check(self, opened: int, levels: tuple[int, ...], turns: int) -> str | None:
