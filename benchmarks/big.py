@@ -56,6 +56,11 @@ def line(folder: Path) -> str:
     return f"py:{folder / 'big_line.py'}:Big"
 
 
+def reward(folder: Path) -> str:
+    (folder / "own.py").write_text("def payoff(outcome):\n    return outcome.payoff - outcome.costs\n")
+    return f"{folder / 'own.py'}:payoff"
+
+
 def table(folder: Path, rows: int) -> dict[str, child.Cost]:
     """Make the task folder `table`, and give the cost of each command that it took."""
     options = f"--label Outcome --unpayable Denied --out {folder}/table"

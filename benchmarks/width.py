@@ -25,6 +25,8 @@ from claimcourt.agents.game import Game
 from claimcourt.agents.registry import load_agent
 from claimcourt.env.env import ResetOptions
 from claimcourt.server.offer import offered
+from claimcourt.web.form import PARTIES
+from claimcourt.web.moves import spelled
 
 EPISODES, ROWS, FIRST_SEED = 1_000, 6_000, 7_654_321
 CASES = {
@@ -33,6 +35,8 @@ CASES = {
     "manual, shift": {"manual": True, "split": "shift"},
     "freight": {"task_id": "freight_docket"},
     "freight, manual, shift": {"task_id": "freight_docket", "manual": True, "split": "shift"},
+    "books_easy": {"task_id": "books_easy"},
+    "books_hard": {"task_id": "books_hard"},
     "big book": {"task_id": "big"},
     "table": {"task_id": "table"},
 }
@@ -88,19 +92,28 @@ def over_mcp(address, options, games):
                 request(http, "POST", "/mcp", call, {"Mcp-Session-Id": welcome["Mcp-Session-Id"]})
 
 
+def page_forms(game):
+    """What a visitor would send for each of its moves."""
+    case, menu = game.episode.case, game.episode.line.menu
+    for action in (turn.action for turn in game.turns):
+        form = {"percent": 100 * action["confidence"]} if "confidence" in action else {}
+        if decision := action.get("decision"):
+            form |= {"approved": str(decision["approved"]).lower(), "payout": decision["payout_usd"]}
+            form |= {party: decision[f"{party}_liability_pct"] for party in PARTIES}
+        if form:
+            yield form | {"action_type": action["action_type"]}
+        else:
+            yield {"choice": next(spelled(choice) for choice in menu if case.action(choice) == action)}
+
+
 def on_the_page(address, options, games):
     """Each move is a form, and then the page that it leads to. The page takes a task and a seed alone."""
     with closing(HTTPConnection(address)) as http:
-        for seed, actions in games:
+        for seed, forms in games:
             query = urlencode({"task": options.get("task_id", "docket"), "seed": seed})
             page = request(http, "GET", f"/?{query}")[0]["Location"][1:]
             request(http, "GET", page)
-            for step, action in enumerate(actions):
-                form = {"action_type": action["action_type"], **action.get("parameters", action)}
-                form |= {f"decision.{name}": value for name, value in form.pop("decision", {}).items()}
-                form |= {"percent": 100 * action["confidence"]} if "confidence" in action else {}
-                form.pop("confidence", None)
-                form.pop("claim_id", None)
+            for step, form in enumerate(forms):
                 request(http, "POST", f"{page}&step={step}", urlencode(form))
                 request(http, "GET", page)
 
@@ -117,7 +130,10 @@ def episodes(folder):
         for name, options in CASES.items():
             agent = load_agent("boosting" if name == "table" else "reference")
             dealt = (Game(env.start(ResetOptions(seed=FIRST_SEED + i, **options))) for i in range(EPISODES))
-            games = [(game.episode.seed, [turn.action for turn in game.turns]) for game in agent.play(dealt)]
+            games, visits = [], []
+            for game in agent.play(dealt):
+                games.append((game.episode.seed, [turn.action for turn in game.turns]))
+                visits.append((game.episode.seed, list(page_forms(game))))
             messages = sum(1 + len(actions) for _, actions in games)
             began = time.process_time()
             for seed, actions in games:
@@ -128,7 +144,7 @@ def episodes(folder):
             for play in SERVED.values():
                 if play is not on_the_page or options.keys() <= {"task_id"}:
                     began = sum(server.cpu_times()[:2])
-                    play(address, options, games)
+                    play(address, options, visits if play is on_the_page else games)
                     costs.append(sum(server.cpu_times()[:2]) - began)
             print(f"{name:<24}" + "".join(f"{1e6 * cost / messages:>10.0f}" for cost in costs), flush=True)
 
@@ -143,12 +159,20 @@ def at_size(folder, scale, task, url):
     costs["triage"] = child.claimcourt(
         f"triage {folder}/trees --claims {folder}/new.csv --out {folder}/triage"
     )
+    costs["fit"] = child.claimcourt(f"fit {folder}/table --out {folder}/playbook")
+    costs["triage, playbook"] = child.claimcourt(
+        f"triage {folder}/playbook --claims {folder}/new.csv --out {folder}/routed"
+    )
     evaluations = {
         "reference": "reference",
         "rules, manual": "rules --manual",
         "random": "random",
         "rare slice": "reference --fraud-type phantom_provider --difficulty hard",
         "freight, shift, manual": "reference --task freight_docket --split shift --manual",
+        "own reward": f"reference --reward py:{big.reward(folder)}",
+        "books_easy": "reference --task books_easy",
+        "books_medium, greedy": "greedy --task books_medium",
+        "books_hard": "reference --task books_hard",
         "big book": f"reference --task {task}",
         "on a server": f"reference --env-url {url}",
     }
