@@ -212,6 +212,12 @@ def test_no_combination_of_levels_puts_events_in_an_impossible_order(cases):
         assert all(written > earliest for written in dates(case.text("report")))
 
 
+def test_nothing_is_enclosed_with_a_call(cases):
+    replies = [case.text("reply").lower() for case in cases]
+    calls = [text for text in replies if "call" in text.partition("\n")[0].split()]
+    assert calls and not [text for text in calls if re.search("enclos|attach|envelope", text)]
+
+
 def test_sums_and_identifiers_agree(cases):
     for case in cases:
         claim, (*lines, total) = case.claim, bill_lines(case)

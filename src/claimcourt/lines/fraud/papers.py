@@ -188,7 +188,10 @@ def _reply(facts: Facts, d: Draws, style: int, evasive: int) -> Slots:
         "phone": 1000 + d[12] % 9000,
         "pages": 4 + d[13] % 9,
     }
-    return {"said": reply(facts.cover.held_out, bool(evasive), d[1:9], details), "gist": ANSWERS[evasive]}
+    said = reply(facts.cover.held_out, bool(evasive), d[1:9], details)
+    written = "nclos" in said or "attached" in said  # nothing can be enclosed with a call
+    contact, note = ("letter from", "Covering") if written else ("call with", "Call")
+    return {"said": said, "gist": ANSWERS[evasive], "contact": contact, "note": note}
 
 
 _ITEMS: dict[str, tuple[Callable[..., Slots], tuple[str, ...]]] = {
