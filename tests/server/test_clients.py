@@ -9,7 +9,7 @@ import pytest
 
 from claimcourt import Action, ClaimcourtError
 from claimcourt.agents.registry import load_agent
-from claimcourt.agents.seat import RemoteSeat
+from claimcourt.agents.remote_session import RemoteSession
 from claimcourt.client import Client
 from claimcourt.env.catalog import Catalog
 from claimcourt.errors import EpisodeOver, MalformedAction
@@ -64,7 +64,7 @@ def test_an_imported_table_is_served_under_its_name_and_never_by_its_path(tmp_pa
     with running(offered(tasks=[folder]), offer_test=True) as url:
         there = evaluate(load_agent("random"), settings, tmp_path / "there", env_url=url)
         with pytest.raises(ClaimcourtError, match="Unknown task"):
-            RemoteSeat(url).reset(Options(task_id=folder))
+            RemoteSession(url).reset(Options(task_id=folder))
     assert there == evaluate(load_agent("random"), settings, tmp_path / "here")
 
 
@@ -80,22 +80,22 @@ def stopped_server():
 
 
 def test_a_seat_raises_what_the_library_raises(url):
-    seat = RemoteSeat(f" {url.removeprefix('http://')}/ ")
+    session = RemoteSession(f" {url.removeprefix('http://')}/ ")
     with pytest.raises(ClaimcourtError, match="Unknown task"):
-        seat.reset(Options(task_id="none"))
-    seat.reset(Options())
+        session.reset(Options(task_id="none"))
+    session.reset(Options())
     with pytest.raises(MalformedAction):
-        seat.step({"action_type": "approve_claim"})
-    seat.step(APPROVE)
+        session.step({"action_type": "approve_claim"})
+    session.step(APPROVE)
     with pytest.raises(EpisodeOver):
-        seat.step(APPROVE)
+        session.step(APPROVE)
 
 
 def test_a_seat_left_early_frees_its_slot():
     with running() as url:
-        seat = RemoteSeat(url)
-        seat.reset(Options())
-        seat.close()
+        session = RemoteSession(url)
+        session.reset(Options())
+        session.close()
         assert httpx.get(f"{url}/health").json()["active_sessions"] == 0
 
 
@@ -118,23 +118,23 @@ def test_ctrl_c_of_an_evaluation_frees_its_sessions(start, tmp_path):
 
 def test_a_server_that_dies_is_a_connection_error_that_shows_no_password():
     with running() as url:
-        seat = RemoteSeat(url.replace("://", "://user:secret@"))
-        seat.reset(Options())
+        session = RemoteSession(url.replace("://", "://user:secret@"))
+        session.reset(Options())
     with pytest.raises(ConnectionError, match="claimcourt serve") as error:
-        seat.step(APPROVE)
+        session.step(APPROVE)
     assert "secret" not in str(error.value)
-    seat.close()
+    session.close()
 
 
 def test_a_refused_token_and_a_wrong_address_name_their_cause(url, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ClaimcourtError, match="CLAIMCOURT_TOKEN"):
         patch.setenv("CLAIMCOURT_TOKEN", "wrong")
-        RemoteSeat(url).reset(Options())
+        RemoteSession(url).reset(Options())
     with pytest.raises(ClaimcourtError, match="Not Found"):
-        RemoteSeat(f"{url}/docs").reset(Options())
+        RemoteSession(f"{url}/docs").reset(Options())
     for address in ("", "ftp://localhost", "http://localhost:port"):
         with pytest.raises(ClaimcourtError, match="not an address"):
-            RemoteSeat(address)
+            RemoteSession(address)
 
 
 def test_the_client_without_its_extra_says_what_to_install():
@@ -143,5 +143,6 @@ def test_the_client_without_its_extra_says_what_to_install():
 
 
 def test_neither_a_seat_nor_the_server_imports_openenv():
-    code = "import sys, claimcourt.agents.seat, claimcourt.server.app; sys.exit('openenv' in sys.modules)"
+    modules = "claimcourt.agents.remote_session, claimcourt.server.app"
+    code = f"import sys, {modules}; sys.exit('openenv' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

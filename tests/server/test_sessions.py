@@ -5,7 +5,7 @@ import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from claimcourt.agents.seat import RemoteSeat
+from claimcourt.agents.remote_session import RemoteSession
 from claimcourt.env.catalog import Catalog
 from claimcourt.lines.fraud.line import FraudLine
 from claimcourt.lines.options import Options
@@ -16,14 +16,16 @@ from tests.server.wires import active, eventually, reset, say, socket, step
 
 def test_a_thousand_interleaved_sessions_equal_serial_play(url):
     deals = [(task_id, seed) for seed in range(500) for task_id in PLAYS]
-    seats = {deal: RemoteSeat(url) for deal in deals}
+    sessions = {deal: RemoteSession(url) for deal in deals}
     seen = {deal: [] for deal in deals}
 
     def advance(deal):
         (task_id, seed), turn = deal, len(seen[deal])
-        seat = seats[deal]
+        session = sessions[deal]
         seen[deal].append(
-            seat.step(PLAYS[task_id][turn - 1]) if turn else seat.reset(Options(task_id=task_id, seed=seed))
+            session.step(PLAYS[task_id][turn - 1])
+            if turn
+            else session.reset(Options(task_id=task_id, seed=seed))
         )
 
     with ThreadPoolExecutor(4) as pool:

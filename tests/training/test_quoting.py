@@ -50,7 +50,7 @@ class Crib(Engine):
         {"task": "books_hard"},
     ],
 )
-def test_a_model_that_learned_its_labels_would_play_as_the_reference_does(tokenizer, claims, monkeypatch):
+def test_a_model_that_learned_its_examples_would_play_as_the_reference_does(tokenizer, claims, monkeypatch):
     monkeypatch.setattr(trees, "SOFTNESS", 1e-6)
     monkeypatch.setattr(trees, "DETOURS", 0)
     codec, dealer = QuotesCodec(tokenizer), Dealer.of(**{"detail": "brief"} | claims)

@@ -49,7 +49,7 @@ def test_the_first_row_of_a_brief_manual_is_no_title():
 
 
 @pytest.mark.parametrize("split", ["train", "test"])
-def test_every_composed_fraud_paper_is_one_paper_with_a_title(split):
+def test_every_composed_fraud_paper_is_laid_out_whole_under_its_title(split):
     env = Env()
     for seed in range(40):
         env.reset(seed=seed, split=split)

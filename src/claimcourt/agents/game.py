@@ -13,7 +13,7 @@ from claimcourt.lines.types import Choice
 
 
 class StopReason(Enum):
-    """Why a game ended. Between the first and the last, it is scored as undecided."""
+    """Why a game ended. Unless it is `DECIDED` or `FAILED`, it is scored as undecided."""
 
     DECIDED = auto()
     OUT_OF_STEPS = auto()

@@ -3,35 +3,36 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from claimcourt.agents.agreement import Transcript, check_line, check_observation, check_transcript
 from claimcourt.agents.game import Game, StopReason
-from claimcourt.agents.seat import RemoteSeat
-from claimcourt.agents.twin import Transcript, check_line, check_observation, check_transcript
+from claimcourt.agents.remote_session import RemoteSession
 from claimcourt.env.episode import Episode
 from claimcourt.lines.actions import ParsedAction
 from claimcourt.lines.observation import Observation
 
 
 class RemoteGame(Game):
-    """Once it has a `seat`, each action is played on the server too, whose observations are shown.
+    """Once it has a `session`, each action is played on the server too, whose observations are shown.
 
     The local episode supplies what a server does not send: the menu, and the reference's result on the same
     claim. A server that shows or scores anything otherwise is refused. No local episode knows what the
-    server's own models will say, so the game takes a seat by itself before any action in `model_written`.
+    server's own models will say, so the game opens a session before any action in `model_written`.
     """
 
     def __init__(self, episode: Episode, url: str, model_written: Collection[str] = ()) -> None:
         super().__init__(episode)
-        self.seat: RemoteSeat | None = None
+        self.session: RemoteSession | None = None
         self._url, self._model_written, self._verbatim = url, model_written, True
         self._expected = episode.observation
         """What the last action should give on the server, which knows nothing of `own_reward`."""
 
-    def take_seat(self) -> RemoteSeat:
+    def open_session(self) -> RemoteSession:
         """Play the game so far in a session, and go on there."""
-        seat = self.seat = RemoteSeat(self._url)
-        served = [seat.reset(self.options), *(seat.step(turn.action) for turn in self.turns)]
-        self.check(Transcript(seat.line, [o.message for o in served], [o.reward for o in served], served[-1]))
-        return seat
+        session = self.session = RemoteSession(self._url)
+        served = [session.reset(self.options), *(session.step(turn.action) for turn in self.turns)]
+        messages, rewards = [o.message for o in served], [o.reward for o in served]
+        self.check(Transcript(session.line, messages, rewards, served[-1]))
+        return session
 
     def check(self, served: Transcript) -> None:
         """Refuse a server on which the turns so far went otherwise."""
@@ -44,16 +45,16 @@ class RemoteGame(Game):
     def _advance(self, parsed: ParsedAction, sent: Mapping[str, Any]) -> Observation:
         if parsed.action.action_type in self._model_written:
             self._verbatim = False
-            if not self.seat:
-                self.take_seat()
+            if not self.session:
+                self.open_session()
         self._expected = self.episode.play(parsed)
-        if not self.seat:
+        if not self.session:
             return self._expected
-        served = self.seat.step(sent)
+        served = self.session.step(sent)
         check_observation(served, self._expected, verbatim=self._verbatim)
         return served
 
     def _stop(self, reason: StopReason) -> None:
         super()._stop(reason)
-        if self.seat:
-            self.seat.close()
+        if self.session:
+            self.session.close()

@@ -1,7 +1,7 @@
 """Playing on a server without waiting for it at each step.
 
-A server that shows anything but what the episode's twin shows is refused. So an agent can play the twin,
-and the server can then play the same actions, many episodes to a request, before any of them counts.
+A server that differs from the local copy of an episode is refused. So an agent can play that copy, and
+the server can then play the same actions, many episodes to a request, before any of them counts.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,10 +10,10 @@ from typing import Any
 
 import urllib3
 
+from claimcourt.agents.agreement import LineInfo, Transcript
 from claimcourt.agents.game import Game
 from claimcourt.agents.remote import MAX_BYTES, Remote, ServerLost, as_body, read_observation
 from claimcourt.agents.remote_game import RemoteGame
-from claimcourt.agents.twin import LineInfo, Transcript
 from claimcourt.env.episode import Episode
 
 MAX_EPISODES = 256
@@ -51,11 +51,11 @@ class Replayer:
         size = len(_BODY)
         for game in games:
             assert isinstance(game, RemoteGame), "an agent yields the games that it was given"
-            if game.seat or game.failure:
+            if game.session or game.failure:
                 continue
             script = _script(game)
             if len(_BODY) + len(script) > MAX_BYTES:  # it fits only a step at a time
-                game.take_seat().close()
+                game.open_session().close()
                 continue
             if len(batch) == MAX_EPISODES or size + len(script) > MAX_BYTES:
                 self._check(batch)

@@ -50,7 +50,7 @@ class Dealer:
         if not self._server:
             return self.deferred(seed)
         game = self._server.game(self.episode(seed))
-        game.take_seat()
+        game.open_session()
         return self._scored(game)
 
     def deferred(self, seed: int) -> Game:

@@ -11,7 +11,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, TypeAdapter, create_model
 
 from claimcourt import __version__
-from claimcourt.agents.twin import LineInfo
+from claimcourt.agents.agreement import LineInfo
 from claimcourt.env.env import ResetOptions
 from claimcourt.env.gaming import History
 from claimcourt.errors import ClaimcourtError

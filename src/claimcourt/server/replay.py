@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from claimcourt.agents.agreement import Transcript, line_info
 from claimcourt.agents.replay import MAX_EPISODES
-from claimcourt.agents.twin import Transcript, line_info
 from claimcourt.env.env import ResetOptions
 from claimcourt.env.episode import Episode
 from claimcourt.errors import ClaimcourtError

@@ -10,7 +10,7 @@ from typing import Any
 
 from anyio import CancelScope, CapacityLimiter, to_thread
 
-from claimcourt.agents.twin import line_info
+from claimcourt.agents.agreement import line_info
 from claimcourt.env.catalog import Catalog
 from claimcourt.env.env import Env
 from claimcourt.env.gaming import Runs

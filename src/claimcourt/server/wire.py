@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json
 from typing_extensions import NotRequired, TypedDict
 
+from claimcourt.agents.agreement import LineInfo
 from claimcourt.agents.remote import MAX_BYTES as MAX_BYTES
-from claimcourt.agents.twin import LineInfo
 from claimcourt.env.env import read_options
 from claimcourt.errors import ClaimcourtError, EpisodeOver
 from claimcourt.inputs import validated

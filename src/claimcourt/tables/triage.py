@@ -108,7 +108,7 @@ def _check_held_out(run: Path, manifest: Manifest, agent: str) -> None:
     settings = manifest.settings
     if settings.split != "test":
         raise ClaimcourtError(f"{run} was scored on rows used in fitting; run eval again with --split test.")
-    # Only the note beside the run's own weights says what they were fitted on.
+    # Only the `AdapterInfo` beside the run's own weights says what they were fitted on.
     if settings.agent.startswith("hf:") and settings.weights and settings.weights != weights_digest(agent):
         raise ClaimcourtError(
             f"{agent} has moved or changed since the run; give --agent hf:FOLDER, or run eval again."

@@ -86,14 +86,14 @@ class World:
         self.opens = {name: self._items(check.opens) for name, check in book.checks.items()}
         self.costs = {name: check.cost for name, check in book.checks.items()}
         self._needs = tuple(self._items(finding.items) for finding in book.findings.values())
-        self.seen, self.visible = cache(self._seen), cache(self._shown_by)
+        self.seen, self.visible = cache(self._seen), cache(self._visible)
         self._beliefs = lru_cache(_REMEMBERED)(self._belief)
         self._stops = lru_cache(_REMEMBERED)(self._stop)
 
     def _items(self, names: Iterable[str]) -> int:
         return sum({self.item_bits[name] for name in names})
 
-    def _shown_by(self, opened: int) -> tuple[bool, ...]:
+    def _visible(self, opened: int) -> tuple[bool, ...]:
         """Whether these items show each finding."""
         return tuple(not needs & ~opened for needs in self._needs)
 

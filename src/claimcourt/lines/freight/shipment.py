@@ -38,17 +38,17 @@ _DATE_STYLES = (
 )
 
 
-def within(span: Span, die: int) -> int:
-    return span[0] + die % (span[1] - span[0] + 1)
+def within(span: Span, draw: int) -> int:
+    return span[0] + draw % (span[1] - span[0] + 1)
 
 
-def person(die: int) -> str:
-    return _PEOPLE[die % len(_PEOPLE)]
+def person(draw: int) -> str:
+    return _PEOPLE[draw % len(_PEOPLE)]
 
 
-def day(number: int, die: int = 0) -> str:
+def day(number: int, draw: int = 0) -> str:
     """By default as in "26 Jun 2025"."""
-    return _day(number, die % len(_DATE_STYLES))
+    return _day(number, draw % len(_DATE_STYLES))
 
 
 @cache

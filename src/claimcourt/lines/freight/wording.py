@@ -26,16 +26,14 @@ class Wording:
         """A document's layout, whatever its finding; or an answer: who speaks, the point and an aside."""
         if self._paper:
             return self._paper.layout(drawn[0])
-        point, aside = (
-            self.phrase("present" if present else "absent", drawn[0]),
-            self.phrase("aside", drawn[1]),
-        )
+        point = self.phrase("present" if present else "absent", drawn[0])
+        aside = self.phrase("aside", drawn[1])
         said = f"{point} {aside}" if drawn[2] % 4 == 0 else f"{aside} {point}"
         return f"{self.phrase('speaker', drawn[3])}: {said} {self.phrase('closing', drawn[4])}".rstrip()
 
-    def phrase(self, name: str, die: int) -> str:
+    def phrase(self, name: str, draw: int) -> str:
         parts = self._phrases[name]
-        return parts[die % len(parts)]
+        return parts[draw % len(parts)]
 
 
 wording = cache(Wording)

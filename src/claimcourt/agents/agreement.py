@@ -1,4 +1,4 @@
-"""Holding a server to its twin, the same episode played on this side, from which a run's record is made."""
+"""Checking that a server agrees with the local copy of an episode, from which a run's record is made."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -6,18 +6,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from claimcourt.agents.agreement import LineInfo
 from claimcourt.agents.remote import Remote, ServerLost, as_body, read_observation
-from claimcourt.agents.twin import LineInfo
 from claimcourt.lines.observation import Observation
 from claimcourt.lines.options import Options
 
 _CLOSING = {"timeout": 2, "retries": False}  # a courtesy, since the session would expire anyway
 
-_live: set["RemoteSeat"] = set()
-"""The seats that hold a slot on their server."""
+_live: set["RemoteSession"] = set()
+"""The sessions that hold a slot on their server."""
 
 
-class RemoteSeat:
+class RemoteSession:
     """One session on the server at `url`."""
 
     def __init__(self, url: str) -> None:
@@ -57,8 +57,8 @@ class RemoteSeat:
 
 
 @atexit.register
-def free_seats() -> None:
+def close_sessions() -> None:
     """Give up every unfinished episode, as after Ctrl-C. A lost server, or a second Ctrl-C, ends the try."""
     with suppress(ServerLost, KeyboardInterrupt):
-        for seat in list(_live):
-            seat._free()
+        for session in list(_live):
+            session._free()

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from claimcourt import ClaimcourtError, Env
+from claimcourt.agents.agreement import check_line, check_observation
 from claimcourt.agents.registry import load_agent
-from claimcourt.agents.twin import check_line, check_observation
 from claimcourt.env.catalog import Catalog
 from claimcourt.evaluation.dealer import Dealer
 from claimcourt.evaluation.runner import evaluate
