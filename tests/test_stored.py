@@ -23,11 +23,13 @@ from tests.evaluation.agents import Dropout, episodes, values
 STORED = Path(__file__).with_name("stored")
 RUNS = sorted(path.parent.relative_to(STORED).as_posix() for path in STORED.rglob("run.json"))
 BOOKS = sorted(STORED.glob("*/*.toml"))
-# Named, and not worked out from the lines, so that no edition rises or stays by accident.
+# Named, and not worked out from the lines, so that no edition rises or stays by accident. Whoever raises
+# one adds its runs, exports and adapters here. They must then still open, but need not deal the same claims.
 PAST_EDITIONS = ["0.1.0/fraud", "0.1.0/fraud-shift", "0.1.0/freight", "0.1.0/freight-fixed", "0.1.0/own-book"]
 CURRENT = [run for run in RUNS if run not in PAST_EDITIONS and "/trained" not in run]
 FIXED = [run for run in PAST_EDITIONS if run.endswith("-fixed")]
 """Written claims, which no edition deals otherwise."""
+EXPORTS = [folder for folder in ("0.3.0/export", "0.3.0/export-tools") if folder not in PAST_EDITIONS]
 
 
 @pytest.fixture
@@ -93,7 +95,7 @@ def test_it_compares_with_a_new_run(run):
     assert rescore([run, "again"])[0].claims == len(episodes(run))
 
 
-@pytest.mark.parametrize("run", PAST_EDITIONS, indirect=True)
+@pytest.mark.parametrize("run", [run for run in RUNS if run in PAST_EDITIONS], indirect=True)
 def test_a_run_of_a_past_edition_is_neither_resumed_nor_compared_with_a_new_one(run):
     kept, reason = {path: path.read_bytes() for path in run.iterdir()}, "edition .* deals other claims"
     with pytest.raises(ClaimcourtError, match=reason):
@@ -143,7 +145,7 @@ def test_a_playbook_repeats_its_triage_in_the_same_folder(run):
     assert_holds(*(json.loads((f / "triage.json").read_text()) for f in (run, STORED / "0.3.0/triage")))
 
 
-@pytest.mark.parametrize("folder", ["0.3.0/export", "0.3.0/export-tools"])
+@pytest.mark.parametrize("folder", EXPORTS)
 def test_an_exported_demonstration_plays_again_on_the_claim_that_its_line_names(folder):
     lines = (STORED / folder / "demonstrations.jsonl").read_text(encoding="utf-8").splitlines()
     assert lines

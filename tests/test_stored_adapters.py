@@ -19,6 +19,7 @@ from claimcourt.lines.fraud import instructions
 from claimcourt.lines.fraud.brief import SENTENCES
 from claimcourt.lines.fraud.line import FIRST_EDITION
 from claimcourt.lines.options import Options
+from claimcourt.training.history import load_checkpoint
 from claimcourt.training.recipe import Recipe
 from claimcourt.training.run import train
 from claimcourt.web.courtroom import Courtroom
@@ -26,12 +27,14 @@ from claimcourt.world.sampling import Sampler
 from examples.loans.line import Loans
 from tests.evaluation.agents import episodes
 from tests.games import games
+from tests.test_stored import PAST_EDITIONS
 from tests.training.test_run import small, summary, weights
 
 pytestmark = pytest.mark.usefixtures("fp32")
 
 STORED = Path(__file__).with_name("stored") / "0.1.0"
 WITH_PROMPTS = [STORED.with_name("0.3.0") / name for name in ("trained", "trained-notes", "trained-quotes")]
+CURRENT = [folder for folder in WITH_PROMPTS if f"0.3.0/{folder.name}" not in PAST_EDITIONS]
 
 
 @pytest.fixture(scope="module")
@@ -123,13 +126,16 @@ def test_an_adapter_of_each_mode_plays_and_takes_notes_as_it_did(stored, tmp_pat
 
     monkeypatch.chdir(stored.parent)
     settings = read_manifest(stored / "after").settings
-    evaluate(settings.load_agent, settings, tmp_path)
-    assert played(tmp_path) == played(stored / "after")
-    assert "not trained on" not in caplog.text
+    agent = settings.load_agent()
+    assert evaluate(agent, settings, tmp_path).episodes.scored == settings.episodes
+    assert load_checkpoint(stored, agent.model)[0].updates == summary(stored)["updates"]
+    if stored in CURRENT:
+        assert played(tmp_path) == played(stored / "after")
+        assert "not trained on" not in caplog.text
 
 
-def test_a_finished_run_is_taken_up_from_its_checkpoint_with_nothing_left_to_learn(tmp_path, monkeypatch):
-    stored = WITH_PROMPTS[0]
+@pytest.mark.parametrize("stored", CURRENT[:1], ids=lambda folder: folder.name)
+def test_a_finished_run_resumes_with_nothing_left_to_learn(stored, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = shutil.copytree(stored, Path(stored.name))
     train(Recipe(**json.loads((folder / "recipe.json").read_text())["recipe"]), folder)
