@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from claimcourt.agents.advocate import ModelAdvocate as ModelAdvocate
     from claimcourt.agents.baselines import reference as reference
     from claimcourt.agents.conversation import Conversation as Conversation
+    from claimcourt.agents.endpoint import EndpointAgent as EndpointAgent
     from claimcourt.agents.game import Agent as Agent
     from claimcourt.agents.game import Game as Game
     from claimcourt.agents.python import PythonAgent as PythonAgent
@@ -64,6 +65,7 @@ _HOMES = {
     "Client": "client",
     "Conversation": "agents.conversation",
     "Dealer": "evaluation.dealer",
+    "EndpointAgent": "agents.endpoint",
     "Env": "env.env",
     "EpisodeOver": "errors",
     "FraudLine": "lines.fraud.line",
