@@ -18,6 +18,7 @@ from claimcourt.training.run import train
 
 START = {"model": CPU_MODEL, "episodes": 1200, "imitation": 1}
 GRPO = {"advantages": "group", "episodes": 5120, "groups": 32, "grpo_rate": 4e-4}
+EXACT = {"advantages": "exact", "episodes": 512, "groups": 64, "generations": 4, "grpo_rate": 1e-3}
 METHODS = {
     "accuracy-scaled": GRPO | {"reward": "accuracy", "scale_rewards": True},
     "rlcr-scaled": GRPO | {"reward": "rlcr", "scale_rewards": True},
@@ -25,14 +26,10 @@ METHODS = {
     "rlcr": GRPO | {"reward": "rlcr"},
     "proper": GRPO | {"reward": "proper"},
     "expected": GRPO | {"reward": "expected"},
-    "exact-short": {
-        "advantages": "exact",
-        "episodes": 448,
-        "groups": 28,
-        "generations": 4,
-        "grpo_rate": 6e-4,
-    },
-    "exact-long": {"advantages": "exact", "episodes": 3200},
+    "expected-longer": GRPO | {"reward": "expected", "episodes": 3 * 5120},
+    "exact": EXACT,
+    "exact-longer": EXACT | {"episodes": 1792},
+    "exact-defaults": {"advantages": "exact", "episodes": 3200},
 }
 CLAIMS = 400
 METRICS = {"skill": "skill", "posterior_gap": "posterior gap", "ece": "ECE"}
