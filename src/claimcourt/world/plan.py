@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import compress
 from math import fsum
 from operator import itemgetter
 from typing import NamedTuple
@@ -83,9 +82,7 @@ class Plan:
         limit = self.world.book.max_checks
         if limit is not None and turns >= limit:
             return None
-        return self._checks(
-            opened, tuple(compress(findings, self.world.visible(opened))), turns if limit else 0
-        )
+        return self._checks(opened, self.world.seen_levels(opened, findings), turns if limit else 0)
 
     def _check(self, opened: int, levels: tuple[int, ...], turns: int) -> str | None:
         world, pattern = self.world, 0

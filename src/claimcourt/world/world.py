@@ -101,6 +101,10 @@ class World:
         """The positions of the findings that these items show, at whatever level."""
         return tuple(compress(range(len(self._needs)), self.visible(opened)))
 
+    def seen_levels(self, opened: int, findings: Findings) -> tuple[int, ...]:
+        """The level of each finding in `seen`."""
+        return tuple(compress(findings, self.visible(opened)))
+
     def evidence(self, opened: int, findings: Findings) -> dict[int, int]:
         """The level of each finding that is seen, by position."""
         return {position: findings[position] for position in self.seen(opened)}
@@ -126,7 +130,7 @@ class World:
         return list(map(prod, zip(self.priors, *factors, strict=True)))
 
     def belief(self, opened: int, findings: Findings) -> Belief:
-        return self._beliefs(opened, tuple(compress(findings, self.visible(opened))))
+        return self._beliefs(opened, self.seen_levels(opened, findings))
 
     def _belief(self, opened: int, levels: tuple[int, ...]) -> Belief:
         weights = self.weights(zip(self.seen(opened), levels, strict=True))
@@ -136,7 +140,7 @@ class World:
 
     def stop(self, opened: int, findings: Findings, turns: int = 0) -> Stop:
         """`turns` counts only where the book limits them."""
-        levels = tuple(compress(findings, self.visible(opened)))
+        levels = self.seen_levels(opened, findings)
         return self._stops(opened, levels, turns if self.book.max_checks else 0)
 
     def _stop(self, opened: int, levels: tuple[int, ...], turns: int) -> Stop:
